@@ -1,0 +1,44 @@
+//! The parts of the file that the reader and the writer share.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ProgramInfo;
+
+/// The format that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+pub(crate) const MAGIC: &[u8; 8] = b"HLSLPKG\n";
+pub(crate) const HEADER_BYTES: usize = 32;
+pub(crate) const VERSION_AT: usize = 8;
+pub(crate) const INDEX_BYTES_AT: usize = 12;
+pub(crate) const TOTAL_BYTES_AT: usize = 16;
+pub(crate) const INDEX_CHECKSUM_AT: usize = 24;
+/// Blobs start on a multiple of this, so that SPIR-V is read in place.
+pub(crate) const BLOB_ALIGN: usize = 4;
+
+/// The checksum of a blob, as a package stores it.
+pub fn checksum(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh64::xxh64(bytes, 0)
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Index {
+    /// Sorted by name.
+    pub programs: Vec<ProgramInfo>,
+    pub shaders: Vec<ShaderRecord>,
+    /// In file order, each after the one before.
+    pub blobs: Vec<BlobRecord>,
+}
+
+/// Two indices into the blobs. Reflection is a blob too, so that equal ones are stored once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ShaderRecord {
+    pub code: u32,
+    pub reflection: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BlobRecord {
+    pub len: u32,
+    pub checksum: u64,
+}
