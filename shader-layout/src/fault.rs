@@ -92,10 +92,10 @@ pub const fn extent(field: &str, bytes: usize) -> Option<Message> {
     }
 }
 
-/// A struct in the default layout holds a tight one.
-pub const fn tight_member(field: &str, shape: &Shape) -> Option<Message> {
-    if shape.align != 0 {
-        return None;
+/// A field of an in-place struct has a bad [`extent`], or is a tight struct inside a portable one.
+pub const fn member(field: &str, shape: &Shape, is_portable: bool) -> Option<Message> {
+    if shape.align != 0 || !is_portable {
+        return extent(field, shape.size);
     }
     Some(about(field).text(
         "holds a tight struct, whose bytes differ in a constant buffer: \
@@ -124,4 +124,12 @@ pub const fn table_size(name: &str, words: usize) -> Option<Message> {
     }
     let message = about(name).text("packs into ").number(words).text(" words, over the limit of ");
     Some(message.number(MAX_TABLE_WORDS).text(": put its large arrays in a `StructuredBuffer`"))
+}
+
+/// A variant's value is not a `u32`.
+pub const fn enum_value(variant: &str, value: i128) -> Option<Message> {
+    if value >= 0 && value <= u32::MAX as i128 {
+        return None;
+    }
+    Some(about(variant).text("is stored as a `uint`: give it a value from 0 to 4294967295"))
 }

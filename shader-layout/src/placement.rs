@@ -43,7 +43,7 @@ impl Placer {
 
     pub const fn push(&mut self, field: &Shape) -> Placed {
         let (align, span) = match self.rules {
-            // A tight struct in a portable one is reported by `fault::tight_member`.
+            // A tight struct in a portable one is reported by `fault::member`.
             Rules::Portable if field.align != 0 => (field.align, field.span),
             _ => (field.tight_align, field.size),
         };

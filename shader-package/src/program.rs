@@ -13,7 +13,7 @@ pub struct ProgramInfo {
     pub root: u64,
     /// The shared declarations that it uses, by HLSL name, with their fingerprints.
     pub shared: Vec<(String, u64)>,
-    /// Its bindings that hold a Rust type, by name, with that type's fingerprint.
+    /// Its bindings outside the heap, by name, each with the fingerprint of what it holds.
     pub typed_bindings: Vec<(String, u64)>,
     pub dimensions: Vec<Dimension>,
     pub entry_points: Vec<EntryPoint>,

@@ -16,15 +16,10 @@ pub struct PackageWriter {
 }
 
 impl PackageWriter {
-    /// Adds a shader. Its code comes with its [`checksum`], which a cache can keep.
-    pub fn add_shader(&mut self, code: &[u8], code_checksum: u64, reflection: &Reflection) -> ShaderId {
-        self.add_encoded_shader((code, code_checksum), &Self::encode_reflection(reflection))
-    }
-
-    /// [`Self::add_shader`], for reflection that went through [`Self::encode_reflection`].
-    pub fn add_encoded_shader(&mut self, code: (&[u8], u64), reflection: &(Vec<u8>, u64)) -> ShaderId {
-        let record =
-            ShaderRecord { code: self.add_blob(code.0, code.1), reflection: self.add_blob(&reflection.0, reflection.1) };
+    /// Adds a shader's code and its [encoded](Self::encode_reflection) reflection. Each comes with its
+    /// [`checksum`], which a cache can keep.
+    pub fn add_shader(&mut self, code: (&[u8], u64), reflection: (&[u8], u64)) -> ShaderId {
+        let record = ShaderRecord { code: self.add_blob(code), reflection: self.add_blob(reflection) };
         *self.shaders.entry(record).or_insert_with(|| {
             self.index.shaders.push(record);
             ShaderId(self.index.shaders.len() as u32 - 1)
@@ -52,7 +47,7 @@ impl PackageWriter {
         [MAGIC, version_and_index_len.as_flattened(), total_and_checksum.as_flattened(), &index, &self.data].concat()
     }
 
-    fn add_blob(&mut self, bytes: &[u8], checksum: u64) -> u32 {
+    fn add_blob(&mut self, (bytes, checksum): (&[u8], u64)) -> u32 {
         let candidates = self.blobs.entry(checksum).or_default();
         let equal = candidates.iter().find(|(blob, offset)| {
             self.data[*offset..][..self.index.blobs[*blob as usize].len as usize] == *bytes

@@ -95,6 +95,7 @@ pub struct Constant {
     pub ty: Type,
     /// The bits of each scalar, in memory order.
     pub scalars: Vec<u64>,
+    pub fingerprint: u64,
 }
 
 impl Struct {
@@ -105,6 +106,13 @@ impl Struct {
 }
 
 impl Model {
+    /// The fingerprint of the declaration called `name`.
+    pub fn fingerprint_of(&self, name: &str) -> Option<u64> {
+        let of_struct = self.structs.get(name).map(|found| found.shape.fingerprint);
+        let of_enum = || self.enums.get(name).map(|found| found.fingerprint);
+        of_struct.or_else(of_enum).or_else(|| self.constants.get(name).map(|found| found.fingerprint))
+    }
+
     /// The struct whose bytes the HLSL struct `name` holds.
     pub fn stored_as(&self, name: &str) -> Option<&Struct> {
         let in_place = self.structs.get(name).filter(|found| !found.kind.is_packed());

@@ -65,6 +65,7 @@ pub struct VariantDecl {
 /// Any `const` item, shared or not.
 pub struct ConstDecl {
     pub naming: Naming,
+    pub visibility: syn::Visibility,
     pub ident: Ident,
     pub ty: syn::Type,
     pub value: TokenStream,
@@ -183,7 +184,7 @@ impl FieldDecl {
         let is_foreign = foreign.is_some();
         let written = foreign.unwrap_or_else(|| field.ty.clone());
         let ty = errors.keep(TypeExpr::parse(&written))?;
-        if !is_packed && !owner.is_newtype && matches!(ty.innermost(), TypeExpr::Builtin(Type::Bool)) {
+        if !is_packed && matches!(ty.innermost(), TypeExpr::Builtin(Type::Bool)) {
             errors.at(&written, "`bool` is 1 byte in Rust and 4 in HLSL: use `Bool32`, or make the struct a `table`");
         }
         let is_padding = owner.is_derived && naming.rust.starts_with('_');
@@ -237,7 +238,7 @@ impl ConstDecl {
     pub fn parse(arguments: TokenStream, item: TokenStream) -> syn::Result<Self> {
         let parser = |input: ParseStream| {
             let attributes = Attribute::parse_outer(input)?;
-            input.parse::<syn::Visibility>()?;
+            let visibility = input.parse()?;
             if input.parse::<Token![const]>().is_err() {
                 return Err(input.error("only a `const` item can be a shader constant"));
             }
@@ -252,7 +253,7 @@ impl ConstDecl {
             let mut options = Options::read(arguments, &[], &mut errors);
             let naming = Naming::global(&ident, &attributes, &mut options, &mut errors);
             options.finish("`rename`", &mut errors);
-            errors.finish(Self { naming, ident, ty, value: value.into_iter().collect() })
+            errors.finish(Self { naming, visibility, ident, ty, value: value.into_iter().collect() })
         };
         parser.parse2(item)
     }

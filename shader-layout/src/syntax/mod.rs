@@ -2,6 +2,7 @@
 
 mod attributes;
 mod builtin;
+mod conditions;
 mod declaration;
 mod names;
 mod type_expr;
@@ -10,6 +11,7 @@ use alloc::{format, string::String};
 
 pub use attributes::derived_traits;
 pub use builtin::builtin_type;
+pub use conditions::{condition_of, first_condition, resolve_attributes, resolve_condition};
 pub use declaration::{ConstDecl, EnumDecl, FieldDecl, Naming, StructDecl, VariantDecl};
 pub use names::{escape_member, is_reserved_global};
 pub use type_expr::{Length, TypeExpr};

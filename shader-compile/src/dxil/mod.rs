@@ -1,0 +1,7 @@
+//! Signing and reflecting DXIL containers.
+
+mod hash;
+mod listing;
+
+pub(crate) use hash::sign;
+pub(crate) use listing::reflect;

@@ -1,0 +1,41 @@
+//! Settings + type model + HLSL → package: discover, compile, cache, reflect, verify.
+//!
+//! This crate knows nothing of Cargo or syn, so a build script, the command line and hot reload all run the
+//! same compile. DXC is only ever loaded in worker processes.
+
+#![deny(unsafe_code)]
+
+mod arguments;
+mod assemble;
+mod cache;
+mod compiler;
+mod diagnostic;
+mod discover;
+pub mod dxc;
+mod dxil;
+pub mod files;
+mod hlsl;
+mod inputs;
+mod job;
+mod permutation;
+mod plan;
+mod project;
+mod settings;
+mod spirv;
+mod verify;
+mod worker;
+
+pub use assemble::ProgramReport;
+pub use compiler::{Compiler, Output, Statistics};
+pub use diagnostic::{Diagnostic, Diagnostics, Level, Location};
+pub use discover::{ProgramSource, discover};
+use inputs::Inputs;
+pub use inputs::Manifest;
+pub use jobserver;
+pub use permutation::{Axis, AxisKind};
+pub use project::Project;
+pub use settings::{BufferLayout, CrateTypes, ProgramSettings, Settings, Shifts};
+pub use shader_package::{Stage, Target};
+
+/// Changes whenever this crate's source does.
+pub const REVISION: &str = env!("SHADER_COMPILE_REVISION");

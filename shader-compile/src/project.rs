@@ -1,0 +1,62 @@
+//! Everything that a compile starts from.
+
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+use crate::{Diagnostic, Settings, files};
+
+/// Where a project's shaders are, and how they are compiled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Project {
+    /// What the paths in the settings are relative to. It never reaches DXC, so outputs don't depend on it.
+    pub root: PathBuf,
+    /// The main shader folder, relative to `root`.
+    pub folder: PathBuf,
+    pub settings: Settings,
+    /// Holds the generated headers and the library.
+    pub include_dir: PathBuf,
+    pub cache_dir: PathBuf,
+}
+
+impl Project {
+    /// Overrides where compiled shaders are cached.
+    pub const CACHE_VARIABLE: &str = "SHADER_CACHE_DIR";
+    /// The name by which DXC and messages know `include_dir`.
+    pub(crate) const INCLUDE_ALIAS: &str = "shader-include";
+
+    /// The cache folder that the user chose, or else `default`.
+    pub fn cache_dir_or(default: PathBuf) -> PathBuf {
+        std::env::var_os(Self::CACHE_VARIABLE).filter(|chosen| !chosen.is_empty()).map_or(default, PathBuf::from)
+    }
+
+    /// Makes `folder` hold the HLSL library and the `generated` headers, which are paths with their text.
+    pub fn write_headers(folder: &Path, mut generated: Vec<(String, String)>) -> Result<(), Diagnostic> {
+        generated.extend(shader_library::FILES.iter().map(|(name, text)| ((*name).into(), (*text).into())));
+        for subfolder in ["generated/", "shader/"] {
+            let inside = generated.iter().filter_map(|(name, text)| Some((name.strip_prefix(subfolder)?.into(), text.clone())));
+            files::mirror(&folder.join(subfolder), &inside.collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    /// Every folder that can hold a program or a header of the user's, relative to `root`.
+    pub fn source_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        let settings = &self.settings;
+        let per_program = settings.programs.values().flat_map(|program| &program.include);
+        [&self.folder].into_iter().chain(&settings.folders).chain(&settings.include).chain(per_program)
+    }
+
+    /// The file that DXC knows as `name`.
+    pub fn resolve(&self, name: &str) -> PathBuf {
+        match name.strip_prefix(Self::INCLUDE_ALIAS).and_then(|rest| rest.strip_prefix('/')) {
+            Some(header) => self.include_dir.join(header),
+            None => self.root.join(name),
+        }
+    }
+
+    /// The name by which DXC knows `path`, which is absolute or relative to `root`.
+    pub(crate) fn name_of(&self, path: &Path) -> String {
+        let name = files::slashed(&files::tidy(path.strip_prefix(&self.root).unwrap_or(path)));
+        if name.is_empty() { ".".into() } else { name }
+    }
+}
