@@ -1,0 +1,80 @@
+//! The sampler presets, numbered as `shader/samplers.hlsli` numbers them.
+
+use crate::{ComparisonSampler, Sampler};
+
+/// A common sampler. HLSL has it as `Sampler<Filter><AddressMode>()`, with `NoMip` after that if it has no mips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SamplerPreset {
+    pub filter: Filter,
+    /// For all three axes.
+    pub address: AddressMode,
+    /// Without them, only the first level is read.
+    pub has_mips: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Filter {
+    Linear,
+    Point,
+    /// Linear, with up to 16 taps.
+    Anisotropic,
+    /// Linear comparison, which passes where the reference is less than or equal to the texel.
+    Shadow,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AddressMode {
+    Clamp,
+    Wrap,
+    Mirror,
+    /// Transparent black, or for a shadow sampler white, so that what is outside the map is lit.
+    Border,
+}
+
+impl SamplerPreset {
+    /// The taps of an anisotropic preset.
+    pub const MAX_ANISOTROPY: u32 = 16;
+
+    pub const fn new(filter: Filter, address: AddressMode) -> Self {
+        Self { filter, address, has_mips: true }
+    }
+
+    pub const fn without_mips(self) -> Self {
+        Self { has_mips: false, ..self }
+    }
+
+    /// Every preset, in heap order.
+    pub fn all() -> impl Iterator<Item = Self> {
+        use {AddressMode::*, Filter::*};
+        let presets = [Linear, Point, Anisotropic, Shadow].map(|filter| [Clamp, Wrap, Mirror, Border].map(|address| Self::new(filter, address)));
+        presets.into_iter().flatten().flat_map(|preset| [preset, preset.without_mips()])
+    }
+
+    /// Its slot among the heap's samplers.
+    pub const fn index(self) -> u32 {
+        1 + self.filter as u32 * 8 + self.address as u32 * 2 + !self.has_mips as u32
+    }
+
+    /// # Panics
+    /// If it is a shadow preset.
+    pub const fn sampler(self) -> Sampler {
+        assert!(!matches!(self.filter, Filter::Shadow), "a shadow preset is a `comparison_sampler`");
+        Sampler::from_index(self.index())
+    }
+
+    /// # Panics
+    /// Unless it is a shadow preset.
+    pub const fn comparison_sampler(self) -> ComparisonSampler {
+        assert!(matches!(self.filter, Filter::Shadow), "only a shadow preset compares");
+        ComparisonSampler::from_index(self.index())
+    }
+
+    /// The preset that a sampler's name gives, such as `SamplerLinearWrap` or `point_clamp_no_mip`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let plain = name.replace('_', "").to_ascii_lowercase();
+        let plain = plain.trim_start_matches("sampler").trim_end_matches("sampler");
+        Self::all().find(|preset| {
+            plain.eq_ignore_ascii_case(&format!("{:?}{:?}{}", preset.filter, preset.address, if preset.has_mips { "" } else { "NoMip" }))
+        })
+    }
+}
