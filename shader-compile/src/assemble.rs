@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use shader_layout::model::Model;
+use shader_layout::{fingerprint::UNTYPED, model::Model};
 use shader_package::{EntryPoint, PackageWriter, ProgramInfo, Reflection, ShaderId};
 
 use crate::compiler::Record;
@@ -21,6 +21,15 @@ pub struct ProgramReport {
     pub root: (u64, Option<String>),
     /// Its bindings outside the heap, by name, each with the fingerprint of what it holds.
     pub bindings: Vec<(String, u64)>,
+}
+
+/// What can be said of a project's programs without DXC: their names and permutations.
+pub fn sketch(project: &Project, model: &Model) -> Result<Vec<ProgramReport>, Diagnostic> {
+    let report = |source: ProgramSource| {
+        let axes = Plan::new(project, model, source.clone()).map(|plan| plan.permutations.axes).unwrap_or_default();
+        ProgramReport { source, axes, root: (UNTYPED, None), bindings: Vec::new() }
+    };
+    Ok(crate::discover(project)?.into_iter().map(report).collect())
 }
 
 pub(crate) struct Assembler<'a> {

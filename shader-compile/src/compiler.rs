@@ -89,7 +89,7 @@ impl Compiler {
             return Err(diagnostics);
         }
         let (package, programs, consulted) = assembler.finish();
-        manifest.record(records.into_iter().map(|record| record.inputs), consulted, model);
+        manifest.record(project, records.into_iter().map(|record| record.inputs), consulted, model);
         Ok(Output { package, programs, warnings: diagnostics, manifest, statistics })
     }
 

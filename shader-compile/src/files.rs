@@ -24,6 +24,11 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("paths are checked to be Unicode, and nothing else can fail")
 }
 
+/// Reverses [`encode`].
+pub fn decode_value<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    postcard::from_bytes(bytes).ok()
+}
+
 /// Encodes `value` after its digest, so that damage is noticed.
 pub fn seal(value: &impl Serialize) -> Vec<u8> {
     let body = encode(value);
@@ -33,7 +38,7 @@ pub fn seal(value: &impl Serialize) -> Vec<u8> {
 /// Reverses [`seal`]. Damaged bytes give `None`.
 pub fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     let (stored, body) = bytes.split_first_chunk()?;
-    (Digest::from_le_bytes(*stored) == digest(body)).then(|| postcard::from_bytes(body).ok())?
+    (Digest::from_le_bytes(*stored) == digest(body)).then(|| decode_value(body))?
 }
 
 /// Text as editors save it: UTF-8, or whatever a byte-order mark says.

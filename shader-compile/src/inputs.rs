@@ -24,6 +24,7 @@ pub struct Manifest {
     toolchain: Digest,
     /// A list, which decodes faster than a set.
     files: Vec<(String, Option<Digest>)>,
+    outside: Vec<String>,
     /// The names looked up in the model, with the fingerprint found for each.
     consulted: Vec<(String, Option<u64>)>,
 }
@@ -38,9 +39,9 @@ impl Manifest {
             && self.files.iter().all(|(name, digest)| current_digest(project, name) == *digest)
     }
 
-    /// The names of the files that were read, each with whether it existed.
-    pub fn files(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.files.iter().map(|(name, digest)| (name.as_str(), digest.is_some()))
+    /// The files that were read or looked for outside the project's source folders.
+    pub fn files_outside(&self) -> &[String] {
+        &self.outside
     }
 
     pub(crate) fn new(project: &Project, sources: &[ProgramSource]) -> Result<Self, Diagnostic> {
@@ -48,15 +49,18 @@ impl Manifest {
         let dxc = if sources.is_empty() { 0 } else { dxc::locate()?.digest(&project.cache_dir)? };
         let toolchain = files::digest_of(&(dxc, REVISION, shader_package::FORMAT_VERSION));
         let project = files::digest_of(&(&project.folder, &project.settings, sources));
-        Ok(Self { project, toolchain, files: Vec::new(), consulted: Vec::new() })
+        Ok(Self { project, toolchain, files: Vec::new(), outside: Vec::new(), consulted: Vec::new() })
     }
 
     pub(crate) fn toolchain(&self) -> Digest {
         self.toolchain
     }
 
-    pub(crate) fn record(&mut self, inputs: impl Iterator<Item = Inputs>, consulted: BTreeSet<String>, model: &Model) {
+    pub(crate) fn record(&mut self, project: &Project, inputs: impl Iterator<Item = Inputs>, consulted: BTreeSet<String>, model: &Model) {
         self.files = inputs.flat_map(|inputs| inputs.0).collect::<BTreeSet<_>>().into_iter().collect();
+        let folders: Vec<String> = project.source_folders().map(|folder| project.name_of(folder)).chain([Project::INCLUDE_ALIAS.into()]).collect();
+        let is_inside = |name: &str| folders.iter().any(|folder| name.strip_prefix(folder.as_str()).is_some_and(|rest| rest.starts_with('/') && !rest.contains("..")));
+        self.outside = self.files.iter().map(|(name, _)| name).filter(|name| !is_inside(name)).cloned().collect();
         self.consulted = consulted.into_iter().map(|name| (name.clone(), model.fingerprint_of(&name))).collect();
     }
 }

@@ -25,7 +25,7 @@ mod spirv;
 mod verify;
 mod worker;
 
-pub use assemble::ProgramReport;
+pub use assemble::{ProgramReport, sketch};
 pub use compiler::{Compiler, Output, Statistics};
 pub use diagnostic::{Diagnostic, Diagnostics, Level, Location};
 pub use discover::{ProgramSource, discover};
@@ -33,7 +33,7 @@ use inputs::Inputs;
 pub use inputs::Manifest;
 pub use jobserver;
 pub use permutation::{Axis, AxisKind};
-pub use project::Project;
+pub use project::{Project, SavedProject};
 pub use settings::{BufferLayout, CrateTypes, ProgramSettings, Settings, Shifts};
 pub use shader_package::{Stage, Target};
 

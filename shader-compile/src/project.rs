@@ -18,6 +18,19 @@ pub struct Project {
     pub cache_dir: PathBuf,
 }
 
+/// A project with its types, as the build helper saves it for the command line and hot reload.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedProject {
+    pub project: Project,
+    pub model: shader_layout::model::Model,
+    /// The generated headers: paths with their text.
+    pub headers: Vec<(String, String)>,
+}
+
+impl SavedProject {
+    pub const FILE_NAME: &str = "project.bin";
+}
+
 impl Project {
     /// Overrides where compiled shaders are cached.
     pub const CACHE_VARIABLE: &str = "SHADER_CACHE_DIR";

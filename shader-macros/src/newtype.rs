@@ -16,6 +16,7 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStrea
     let check = if declared.is_foreign { quote!(check_foreign::<#inner>(0, 0, #shape.size)) } else { quote!(check_field::<#inner>(0, 0, ())) };
     let initial = item::default_value(declared).unwrap_or_else(|| quote!(::shader_runtime::bytemuck::Zeroable::zeroed()));
     let helper = witness::helper_agrees(&declaration.naming, &quote!(#shape.fingerprint));
+    let export = witness::export(&declaration.naming, vis, &quote!(#shape.fingerprint));
     let name = &declaration.naming.rust;
     let size = declaration.asserted_size.as_ref().map(|asserted| witness::fault(declaration.naming.span, quote!(size(#name, #shape.size, #asserted))));
 
@@ -51,6 +52,7 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStrea
             ::shader_runtime::__private::check_size::<#ident>();
             #helper
         };
+        #export
         #size
     }
 }

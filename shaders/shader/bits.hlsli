@@ -1,4 +1,4 @@
-// Numbers of fewer than 32 bits, for generated headers.
+// Numbers that are not one word wide, for generated headers.
 #ifndef SHADER_BITS_HLSLI
 #define SHADER_BITS_HLSLI
 
@@ -27,6 +27,14 @@ uint ShaderToUnorm(float value, uint bits) { return uint(round(saturate(value) *
 float ShaderFromSnorm(int raw, uint bits) { return max(float(raw) / float(ShaderMask(bits) >> 1), -1.0f); }
 uint ShaderToSnorm(float value, uint bits) {
     return uint(int(round(clamp(value, -1.0f, 1.0f) * float(ShaderMask(bits) >> 1))));
+}
+
+uint64_t ShaderJoin(uint low, uint high) { return uint64_t(low) | (uint64_t(high) << 32); }
+uint2 ShaderSplit(uint64_t value) { return uint2(uint(value), uint(value >> 32)); }
+uint2 ShaderSplitDouble(double value) {
+    uint low, high;
+    asuint(value, low, high);
+    return uint2(low, high);
 }
 
 #endif

@@ -55,6 +55,8 @@ pub struct Struct {
     /// Its bytes. For a table, these are its packed words.
     pub shape: Shape,
     pub packing: Packing,
+    /// How many structs deep it is, counting itself.
+    pub depth: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -185,7 +185,7 @@ impl FieldDecl {
         let written = foreign.unwrap_or_else(|| field.ty.clone());
         let ty = errors.keep(TypeExpr::parse(&written))?;
         if !is_packed && matches!(ty.innermost(), TypeExpr::Builtin(Type::Bool)) {
-            errors.at(&written, "`bool` is 1 byte in Rust and 4 in HLSL: use `Bool32`, or make the struct a `table`");
+            errors.at(&written, crate::fault::BOOL_IN_PLACE);
         }
         let is_padding = owner.is_derived && naming.rust.starts_with('_');
         Some(Self { naming, ty, written, is_foreign, is_padding, asserted_offset, bits, default, min, max, semantic })

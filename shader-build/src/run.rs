@@ -1,0 +1,158 @@
+//! One run of the helper. Any edit to Rust causes one, so each step first tries to show that it has nothing to do.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+use shader_compile::files::{self, Digest};
+use shader_compile::{Diagnostic, Diagnostics, Manifest, Project, SavedProject, Statistics, dxc};
+use shader_package::PackageWriter;
+
+use crate::rust::{Configuration, Scan, ScanError};
+use crate::{cargo, constants, hlsl};
+
+/// What a build produced.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Built {
+    /// The package, to ship as a file if it is to be loaded from one.
+    pub package_path: PathBuf,
+    /// The folder that holds `generated/` and `shader/`.
+    pub include_dir: PathBuf,
+    /// The Rust that `include_shaders!` includes.
+    pub constants_path: PathBuf,
+    pub warnings: Diagnostics,
+    pub statistics: Statistics,
+    pub(crate) witnesses: Vec<(String, u64)>,
+    pub(crate) watched: BTreeSet<PathBuf>,
+}
+
+pub(crate) struct Run {
+    pub project: Project,
+    pub configuration: Configuration,
+    pub out_dir: PathBuf,
+    pub header_dir: Option<PathBuf>,
+}
+
+/// The result of the last compile.
+#[derive(Serialize, Deserialize)]
+struct Compiled {
+    manifest: Manifest,
+    warnings: Diagnostics,
+    constants: String,
+    package_len: u64,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<Built, Diagnostics> {
+        let project = &self.project;
+        let mut built = Built {
+            package_path: self.out_dir.join("shaders.pkg"),
+            include_dir: project.include_dir.clone(),
+            constants_path: self.out_dir.join("programs.rs"),
+            warnings: Diagnostics::default(),
+            statistics: Statistics::default(),
+            witnesses: Vec::new(),
+            watched: project.source_folders().map(|folder| files::tidy(&project.root.join(folder))).collect(),
+        };
+        // What an earlier version of the helper saved may mean something else.
+        let helper = files::digest_of(&format!("{:?}", env::current_exe().and_then(|path| path.metadata()?.modified()).ok()));
+
+        let (scan, is_changed) = match Scan::update(self.load("types.bin", helper), project, &self.configuration) {
+            Ok(updated) => updated,
+            Err(ScanError::Declarations(diagnostics)) => return Err(diagnostics),
+            Err(ScanError::Syntax { place, watched }) => {
+                built.watched.extend(watched);
+                let previous = self.load::<Compiled>("shaders.bin", helper).map(|compiled| compiled.constants);
+                let programs = previous.map_or_else(|| constants::without_compiling(project, &Default::default()), Ok)?;
+                return self.finish_without_shaders(built, programs + &constants::unparsed(&place));
+            }
+        };
+        built.watched.extend(scan.watched());
+        built.witnesses = scan.witnesses();
+        self.write_headers(&scan, helper)?;
+        if is_changed {
+            self.save("types.bin", helper, &scan)?;
+        }
+        if cargo::is_docs_only() {
+            let programs = constants::without_compiling(project, &scan.model())?;
+            return self.finish_without_shaders(built, programs);
+        }
+
+        let previous = self.load::<Compiled>("shaders.bin", helper).filter(|compiled| {
+            built.package_path.metadata().is_ok_and(|found| found.len() == compiled.package_len)
+                && compiled.manifest.is_current(project, |name| scan.fingerprint_of(name))
+        });
+        let compiled = previous.map_or_else(|| self.compile(&scan, helper, &mut built), Ok)?;
+        let source = compiled.constants + &constants::dependency_checks(&scan.dependency_checks());
+        files::write_if_changed(&built.constants_path, source.as_bytes())?;
+        built.warnings = compiled.warnings;
+        self.watch_includes(&compiled.manifest, &mut built.watched);
+        Ok(built)
+    }
+
+    fn compile(&self, scan: &Scan, helper: Digest, built: &mut Built) -> Result<Compiled, Diagnostics> {
+        let model = scan.model();
+        // Someone may have edited a generated header, so the stamp isn't trusted here.
+        Project::write_headers(&self.project.include_dir, hlsl::headers(&model))?;
+        let output = cargo::compiler().compile(&self.project, &model)?;
+        let constants = constants::of_programs(&output.programs, &model)?;
+        // Until the new manifest is saved, the old one must not vouch for the new package.
+        let _ = fs::remove_file(self.out_dir.join("shaders.bin"));
+        files::write_if_changed(&built.package_path, &output.package)?;
+        built.statistics = output.statistics;
+        let compiled = Compiled { manifest: output.manifest, warnings: output.warnings, constants, package_len: output.package.len() as u64 };
+        self.save("shaders.bin", helper, &compiled)?;
+        Ok(compiled)
+    }
+
+    fn finish_without_shaders(&self, built: Built, constants: String) -> Result<Built, Diagnostics> {
+        files::write_if_changed(&built.constants_path, constants.as_bytes())?;
+        for (path, placeholder) in [(built.package_path.clone(), PackageWriter::default().finish()), (self.out_dir.join(SavedProject::FILE_NAME), Vec::new())] {
+            if !path.exists() {
+                files::write_if_changed(&path, &placeholder)?;
+            }
+        }
+        Ok(built)
+    }
+
+    /// Writes the headers wherever a stamp doesn't show them to be current.
+    fn write_headers(&self, scan: &Scan, helper: Digest) -> Result<(), Diagnostic> {
+        let stamp = format!("{:032x}", files::digest_of(&(helper, scan.model_digest(), &self.project)));
+        let is_stale = |folder: &Path| fs::read_to_string(folder.join(".stamp")).ok().as_ref() != Some(&stamp);
+        // docs.rs lets a build write only to `OUT_DIR`.
+        let copy = self.header_dir.as_ref().filter(|_| !cargo::is_docs_only());
+        let stale: Vec<&PathBuf> = [&self.project.include_dir].into_iter().chain(copy).filter(|folder| is_stale(folder)).collect();
+        if stale.is_empty() {
+            return Ok(());
+        }
+        let model = scan.model();
+        let saved = SavedProject { project: self.project.clone(), headers: hlsl::headers(&model), model };
+        files::write_if_changed(&self.out_dir.join(SavedProject::FILE_NAME), &files::seal(&saved))?;
+        stale.into_iter().try_for_each(|folder| {
+            let _ = fs::remove_file(folder.join(".stamp"));
+            Project::write_headers(folder, saved.headers.clone())?;
+            files::write_if_changed(&folder.join(".stamp"), stamp.as_bytes())
+        })
+    }
+
+    /// Adds the files that were read from outside the watched folders, and DXC itself.
+    fn watch_includes(&self, manifest: &Manifest, watched: &mut BTreeSet<PathBuf>) {
+        for name in manifest.files_outside() {
+            let path = files::tidy(&self.project.resolve(name));
+            // Where an include was missed, a new file would be noticed by its folder.
+            watched.extend(if path.exists() { Some(path) } else { path.parent().map(PathBuf::from) });
+        }
+        watched.extend(dxc::locate().map(|found| found.library));
+    }
+
+    fn load<T: serde::de::DeserializeOwned>(&self, name: &str, helper: Digest) -> Option<T> {
+        let bytes = fs::read(self.out_dir.join(name)).ok()?;
+        files::unseal(bytes.strip_prefix(&helper.to_le_bytes())?)
+    }
+
+    fn save(&self, name: &str, helper: Digest, value: &impl Serialize) -> Result<(), Diagnostic> {
+        files::write_if_changed(&self.out_dir.join(name), &[&helper.to_le_bytes(), &files::seal(value)[..]].concat())
+    }
+}

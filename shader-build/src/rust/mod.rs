@@ -1,0 +1,17 @@
+//! Rust source → type model.
+//!
+//! Types are matched by name, without imitating rustc's name resolution. That is safe because rustc is handed a
+//! fingerprint of each result, and refuses any that differs from the real type's.
+
+mod configuration;
+mod evaluate;
+mod index;
+mod imports;
+mod number;
+mod resolve;
+mod scan;
+mod skim;
+mod structs;
+
+pub(crate) use configuration::Configuration;
+pub(crate) use scan::{DependencyCheck, Scan, ScanError};

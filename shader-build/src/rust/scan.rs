@@ -1,0 +1,223 @@
+//! What is remembered of the Rust source between runs, so that most edits need no parsing.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::fs;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+use shader_compile::files::{self, Digest};
+use shader_compile::{Diagnostic, Diagnostics, Project};
+use shader_layout::model::Model;
+use shader_layout::syntax::{declaration_key, witness_variable};
+
+use super::Configuration;
+use super::index::Index;
+use super::resolve::Resolver;
+use super::skim::{Item, ItemKind, skim};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Scan {
+    /// Of the crates' configurations and their lists of files.
+    inputs: Digest,
+    /// The package and library name of each crate. The first is the one being built.
+    crates: Vec<(String, Option<String>)>,
+    folders: Vec<PathBuf>,
+    files: Vec<SourceFile>,
+    /// The names that resolving looked for. No other constant, alias or import can matter.
+    consulted: BTreeSet<String>,
+    fingerprints: BTreeMap<String, u64>,
+    model: ByteBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SourceFile {
+    /// From the root of the crate being built.
+    pub path: String,
+    pub crate_index: usize,
+    digest: Digest,
+    /// Of the items that can matter, without their positions.
+    relevance: Digest,
+    items: ByteBuf,
+    /// The name and line of each shared item, and the fingerprint that rustc should find for it.
+    pub declarations: Vec<(String, usize, Option<u64>)>,
+}
+
+pub(crate) enum ScanError {
+    /// The Rust doesn't parse, which is rustc's to report.
+    Syntax { place: String, watched: Vec<PathBuf> },
+    Declarations(Diagnostics),
+}
+
+/// A declaration in another crate, for generated Rust to check.
+pub(crate) struct DependencyCheck {
+    pub library: String,
+    pub key: u64,
+    pub name: String,
+    pub fingerprint: u64,
+}
+
+/// One crate's source.
+#[derive(Serialize)]
+pub(super) struct Crate {
+    pub configuration: Configuration,
+    /// The path of its `src`, ending in `/`.
+    pub source_folder: String,
+    pub paths: Vec<String>,
+}
+
+impl Scan {
+    /// Brings `previous` up to date, and says whether that changed it.
+    pub fn update(previous: Option<Self>, project: &Project, own: &Configuration) -> Result<(Self, bool), ScanError> {
+        let (crates, folders) = list_crates(project, own)?;
+        let inputs = files::digest_of(&(&project.root, &crates));
+        let mut scan = previous.unwrap_or_default();
+        let (mut is_changed, mut is_relevant) = (false, scan.inputs != inputs);
+        scan.files.retain_mut(|file| {
+            let Ok(bytes) = fs::read(project.root.join(&file.path)) else {
+                is_relevant = true;
+                return false;
+            };
+            if files::digest(&bytes) != file.digest {
+                let (mut new, items) = SourceFile::new(file.path.clone(), file.crate_index, &bytes);
+                new.relevance = relevance(&items, &scan.consulted);
+                new.declarations.iter_mut().zip(&file.declarations).for_each(|(new, old)| new.2 = old.2);
+                (is_changed, is_relevant) = (true, is_relevant || new.relevance != file.relevance);
+                *file = new;
+            }
+            true
+        });
+        if !is_relevant {
+            return Ok((scan, is_changed));
+        }
+
+        let known: HashMap<String, SourceFile> = scan.files.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let names = crates.iter().map(|one| (one.configuration.package.clone(), one.configuration.library.clone())).collect();
+        let mut scan = Self { inputs, crates: names, folders, ..Self::default() };
+        let mut index = Index::new(&project.root, &crates, known);
+        let outcome = Resolver::run(&index);
+        let paths = index.files.iter().map(|(file, _)| project.root.join(&file.path));
+        let resolved = outcome.map_err(|error| match error {
+            ScanError::Syntax { place, .. } => ScanError::Syntax { place, watched: scan.folders.iter().cloned().chain(paths).collect() },
+            other => other,
+        })?;
+        for (file, ordinal, fingerprint) in resolved.witnesses {
+            index.files[file].0.declarations[ordinal].2 = Some(fingerprint);
+        }
+        let outside = index.files.iter().map(|(file, _)| &file.path).filter(|path| !crates.iter().any(|one| path.starts_with(&one.source_folder)));
+        scan.folders.extend(outside.map(|path| project.root.join(path)));
+        scan.files = index.files.into_iter().map(|(file, items)| SourceFile { relevance: relevance(&items, &resolved.consulted), ..file }).collect();
+        let model = resolved.model;
+        let names = model.structs.keys().chain(model.enums.keys()).chain(model.constants.keys());
+        scan.fingerprints = names.filter_map(|name| Some((name.clone(), model.fingerprint_of(name)?))).collect();
+        Ok((Self { consulted: resolved.consulted, model: files::encode(&model).into(), ..scan }, true))
+    }
+
+    pub fn model(&self) -> Model {
+        files::decode_value(&self.model).expect("the scan is checksummed")
+    }
+
+    pub fn model_digest(&self) -> Digest {
+        files::digest(&self.model)
+    }
+
+    pub fn fingerprint_of(&self, name: &str) -> Option<u64> {
+        self.fingerprints.get(name).copied()
+    }
+
+    pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
+        self.folders.iter().cloned()
+    }
+
+    /// The variables that tell the macro what was read of this crate's declarations.
+    pub fn witnesses(&self) -> Vec<(String, u64)> {
+        let own = self.declarations().filter(|(library, ..)| library.is_none());
+        own.map(|(_, key, _, fingerprint)| (witness_variable(key), fingerprint)).collect()
+    }
+
+    pub fn dependency_checks(&self) -> Vec<DependencyCheck> {
+        let check = |(library, key, name, fingerprint): (Option<&String>, u64, &String, u64)| {
+            Some(DependencyCheck { library: library?.clone(), key, name: name.clone(), fingerprint })
+        };
+        if self.crates.len() > 1 { self.declarations().filter_map(check).collect() } else { Vec::new() }
+    }
+
+    fn declarations(&self) -> impl Iterator<Item = (Option<&String>, u64, &String, u64)> {
+        self.files.iter().flat_map(|file| {
+            let (package, library) = &self.crates[file.crate_index];
+            file.declarations.iter().filter_map(|(name, line, fingerprint)| {
+                let key = declaration_key(package, file.path.rsplit('/').next()?, *line, name);
+                Some((library.as_ref(), key, name, (*fingerprint)?))
+            })
+        })
+    }
+}
+
+impl SourceFile {
+    /// The file at `path` and its items, without reading it again if it is in `known`.
+    pub fn open(root: &Path, path: &str, crate_index: usize, known: &mut HashMap<String, Self>) -> Option<(Self, Vec<Item>)> {
+        let Some(mut file) = known.remove(path) else {
+            return Some(Self::new(path.into(), crate_index, &fs::read(root.join(path)).ok()?));
+        };
+        file.declarations.iter_mut().for_each(|declaration| declaration.2 = None);
+        let items = files::decode_value(&file.items)?;
+        Some((Self { crate_index, ..file }, items))
+    }
+
+    fn new(path: String, crate_index: usize, bytes: &[u8]) -> (Self, Vec<Item>) {
+        let items = skim(&files::decode(bytes));
+        let declarations = items.iter().filter(|item| item.kind.is_shared()).map(|item| (item.name.clone(), item.name_line, None)).collect();
+        (Self { path, crate_index, digest: files::digest(bytes), relevance: 0, items: files::encode(&items).into(), declarations }, items)
+    }
+}
+
+impl From<Diagnostic> for ScanError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Declarations(diagnostic.into())
+    }
+}
+
+fn relevance(items: &[Item], consulted: &BTreeSet<String>) -> Digest {
+    let matters = |item: &&Item| match item.kind {
+        ItemKind::Constant | ItemKind::Alias | ItemKind::OtherType => consulted.contains(&item.name),
+        ItemKind::Use => item.text.contains('*') || item.words().any(|word| consulted.contains(word)),
+        ItemKind::Impl => false,
+        _ => true,
+    };
+    let mut description = String::new();
+    for item in items.iter().filter(matters) {
+        for enclosing in std::iter::successors(Some(item), |item| Some(&items[item.parent?])) {
+            description.extend([char::from(enclosing.kind as u8).encode_utf8(&mut [0; 4]), &*enclosing.name, "\0", &enclosing.conditions, "\0"]);
+        }
+        description.extend([&item.text, "\0\0"]);
+    }
+    files::digest(description.as_bytes())
+}
+
+/// The crates to read, and the folders and files that their sources are in.
+fn list_crates(project: &Project, own: &Configuration) -> Result<(Vec<Crate>, Vec<PathBuf>), Diagnostic> {
+    let (root, settings, mut watched) = (&project.root, &project.settings, Vec::new());
+    let mut list = |configuration, folder: &Path, extra: &[PathBuf]| {
+        let source = files::tidy(&folder.join("src"));
+        let mut paths = Vec::new();
+        for place in [&source].into_iter().chain(extra) {
+            let (full, name) = (root.join(place), files::slashed(&files::tidy(place)));
+            if full.is_file() {
+                paths.push(name);
+            } else if full.is_dir() || *place == source {
+                paths.extend(files::walk(&full)?.iter().filter(|path| path.ends_with(".rs")).map(|path| [&name, "/", path].concat()));
+            } else {
+                return Err(Diagnostic::error(format!("cannot look for types in {name}, which doesn't exist")));
+            }
+            watched.push(full);
+        }
+        Ok(Crate { configuration, source_folder: files::slashed(&source) + "/", paths })
+    };
+    let mut crates = vec![list(own.clone(), Path::new(""), &settings.types)?];
+    for dependency in &settings.crates {
+        crates.push(list(own.of_dependency(root, dependency)?, &dependency.path, &[])?);
+    }
+    let manifests = settings.crates.iter().flat_map(|dependency| [root.join(&dependency.path), root.clone()]);
+    watched.extend(manifests.map(|folder| folder.join("Cargo.toml")));
+    Ok((crates, watched))
+}
