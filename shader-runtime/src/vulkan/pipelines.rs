@@ -1,0 +1,179 @@
+//! Creating pipelines, one at a time or all at start-up, and finding them again.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use ash::vk;
+
+use super::description::Description;
+use super::pipeline::RawPipeline;
+use super::{Error, Gpu, Heap, Pipeline, PipelineCache, PipelineDesc, Result};
+use crate::{Package, Target, UNTYPED, Variant};
+
+/// Creates pipelines on one device, with one heap and one cache.
+#[derive(Clone)]
+#[must_use]
+pub struct PipelineFactory {
+    gpu: Gpu,
+    pub(super) heap: Option<Heap>,
+    cache: Option<PipelineCache>,
+    pub(super) flags: vk::PipelineCreateFlags,
+}
+
+/// Pipelines that were created together.
+pub struct Pipelines {
+    factory: PipelineFactory,
+    pipelines: Vec<(Description, RawPipeline)>,
+    by_name: HashMap<String, usize>,
+    /// By program, then by variant: the first pipeline made from it.
+    by_program: HashMap<String, HashMap<usize, usize>>,
+}
+
+impl PipelineFactory {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), heap: None, cache: None, flags: vk::PipelineCreateFlags::empty() }
+    }
+
+    /// Makes bindless programs share this heap's pipeline layout.
+    pub fn with_heap(self, heap: &Heap) -> Self {
+        Self { heap: Some(heap.clone()), ..self }
+    }
+
+    pub fn with_cache(self, cache: &PipelineCache) -> Self {
+        Self { cache: Some(cache.clone()), ..self }
+    }
+
+    pub fn with_flags(self, flags: vk::PipelineCreateFlags) -> Self {
+        Self { flags, ..self }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Creates one pipeline. Faults that reflection can show are errors that name the shader.
+    ///
+    /// # Safety
+    /// The heap and cache must be of this device, the description's state and handles must be valid, and its
+    /// package must be one that `shader-build` wrote.
+    pub unsafe fn create<const ROOT: u64>(&self, desc: PipelineDesc<ROOT>) -> Result<Pipeline<ROOT>> {
+        // SAFETY: the caller's contract.
+        unsafe { RawPipeline::new(self, &desc.0) }.map(Pipeline)
+    }
+
+    /// Creates pipelines on all cores.
+    ///
+    /// # Safety
+    /// As for [`Self::create`]. The handles must stay valid for as long as [`Pipelines::reload`] may be called.
+    pub unsafe fn create_all(&self, descs: impl IntoIterator<Item = PipelineDesc<UNTYPED>>) -> Result<Pipelines> {
+        let descriptions: Vec<Description> = descs.into_iter().map(|desc| desc.0).collect();
+        let (mut by_name, mut by_program) = (HashMap::new(), HashMap::<_, HashMap<_, _>>::new());
+        for (index, Description { name, program, .. }) in descriptions.iter().enumerate() {
+            if by_name.insert(name.clone(), index).is_some() {
+                return Err(Error::Misuse(format!("two pipelines are called `{name}`: tell them apart with `named`")));
+            }
+            by_program.entry(program.info().name.clone()).or_default().entry(program.number()).or_insert(index);
+        }
+        // SAFETY: the caller's contract.
+        let created = unsafe { self.create_in_parallel(&descriptions)? };
+        Ok(Pipelines { factory: self.clone(), pipelines: descriptions.into_iter().zip(created).collect(), by_name, by_program })
+    }
+
+    pub(super) fn raw_cache(&self) -> vk::PipelineCache {
+        self.cache.as_ref().map_or(vk::PipelineCache::null(), PipelineCache::raw)
+    }
+
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn create_in_parallel(&self, descriptions: &[Description]) -> Result<Vec<RawPipeline>> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < descriptions.len());
+            // SAFETY: the caller's contract. Vulkan lets threads share a device and a cache.
+            claimed.map(|index| (index, unsafe { RawPipeline::new(self, &descriptions[index]) })).collect::<Vec<_>>()
+        };
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(descriptions.len());
+        let mut results = thread::scope(|scope| {
+            let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+            let mut results = work();
+            results.extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+            results
+        });
+        results.sort_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+impl Pipelines {
+    /// The first pipeline made from a program or variant.
+    pub fn get<const ROOT: u64>(&self, program: impl Into<Variant<ROOT>>) -> Result<&Pipeline<ROOT>> {
+        let program = program.into();
+        let found = self.by_program.get(&program.info().name).and_then(|variants| variants.get(&program.number()));
+        let found = found.map(|index| &self.pipelines[*index]).filter(|(description, _)| description.program.info().root == program.info().root);
+        found.map(|(_, pipeline)| pipeline.typed()).ok_or_else(|| Error::Misuse(format!("no pipeline was made from `{program}`")))
+    }
+
+    /// The pipeline of that name. [`Pipeline::taking`] gives it its type back.
+    pub fn by_name(&self, name: &str) -> Result<&Pipeline<UNTYPED>> {
+        let found = self.by_name.get(name).map(|index| self.pipelines[*index].1.typed());
+        found.ok_or_else(|| Error::Misuse(format!("no pipeline is called `{name}`")))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Pipeline<UNTYPED>> {
+        self.pipelines.iter().map(|(_, pipeline)| pipeline.typed())
+    }
+
+    /// Remakes the pipelines whose shaders differ in `package`, all or none. It gives back the old ones, to be
+    /// dropped when the frames that use them have finished.
+    ///
+    /// # Safety
+    /// As for [`PipelineFactory::create`].
+    pub unsafe fn reload(&mut self, package: &Package) -> Result<Vec<Pipeline<UNTYPED>>> {
+        // SAFETY: the caller's contract.
+        let rebuilt = unsafe { self.blueprint().rebuild(package)? };
+        Ok(self.install(rebuilt))
+    }
+
+    pub(crate) fn blueprint(&self) -> Blueprint {
+        let pipelines = self.pipelines.iter().map(|(description, pipeline)| (description.clone(), pipeline.layout.clone()));
+        Blueprint { factory: self.factory.clone(), pipelines: pipelines.collect() }
+    }
+
+    pub(crate) fn install(&mut self, rebuilt: Rebuilt) -> Vec<Pipeline<UNTYPED>> {
+        rebuilt.into_iter().map(|(index, new)| Pipeline(std::mem::replace(&mut self.pipelines[index], new).1)).collect()
+    }
+}
+
+/// What another thread needs to remake a set of pipelines.
+pub(crate) struct Blueprint {
+    factory: PipelineFactory,
+    pipelines: Vec<(Description, std::sync::Arc<super::layout::PipelineLayout>)>,
+}
+
+/// New pipelines, each with its place in the set.
+pub(crate) type Rebuilt = Vec<(usize, (Description, RawPipeline))>;
+
+impl Blueprint {
+    /// # Safety
+    /// As for [`PipelineFactory::create`].
+    pub unsafe fn rebuild(&mut self, package: &Package) -> Result<Rebuilt> {
+        let code = |description: &Description| -> Vec<Vec<u8>> {
+            description.programs().flat_map(|program| program.shaders(Target::Spirv)).map(|shader| shader.bytes().to_vec()).collect()
+        };
+        let (mut places, mut changed) = (Vec::new(), Vec::new());
+        for (index, (old, layout)) in self.pipelines.iter().enumerate() {
+            let mut new = old.in_package(package)?;
+            if code(&new) != code(old) {
+                // The program's descriptor sets were allocated for the old layout, so the new shaders must fit it.
+                new.kept_layout = Some(layout.clone());
+                places.push(index);
+                changed.push(new);
+            }
+        }
+        // SAFETY: the caller's contract.
+        let created = unsafe { self.factory.create_in_parallel(&changed)? };
+        places.iter().zip(&changed).for_each(|(index, new)| self.pipelines[*index].0 = new.clone());
+        Ok(places.into_iter().zip(changed.into_iter().zip(created)).collect())
+    }
+}
