@@ -4,8 +4,8 @@ use std::{env, path::PathBuf};
 
 use shader_compile::{CrateTypes, Diagnostic, Diagnostics, Project, Settings, Target};
 
-use crate::run::{Built, Run};
 use crate::cargo;
+use crate::run::{Built, Run};
 use crate::rust::Configuration;
 
 /// Compiles a crate's shaders. It starts from `shaders/shaders.toml`, if there is one. Paths are relative to
@@ -29,15 +29,25 @@ impl Build {
     /// # Panics
     /// Outside a build script.
     pub fn new() -> Self {
-        let variable = |name| env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: call this from build.rs"));
-        Self { configuration: cargo::configuration(), ..Self::at(variable("CARGO_MANIFEST_DIR"), variable("OUT_DIR")) }
+        let variable =
+            |name| env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: call this from build.rs"));
+        Self {
+            configuration: cargo::configuration(),
+            ..Self::at(variable("CARGO_MANIFEST_DIR"), variable("OUT_DIR"))
+        }
     }
 
     /// A build outside Cargo, of the crate at `root`. No `cfg` is set.
     pub fn at(root: impl Into<PathBuf>, out_dir: impl Into<PathBuf>) -> Self {
         let root = root.into();
         let settings = Settings::load(&root.join(SHADER_FOLDER));
-        Self { root, out_dir: out_dir.into(), settings, configuration: Configuration::default(), header_dir: None }
+        Self {
+            root,
+            out_dir: out_dir.into(),
+            settings,
+            configuration: Configuration::default(),
+            header_dir: None,
+        }
     }
 
     /// Changes any setting.
@@ -117,12 +127,16 @@ impl Build {
 
     /// Builds without printing anything.
     pub fn run(self) -> Result<Built, Diagnostics> {
-        if let Some(path) = [&self.root, &self.out_dir].into_iter().find(|path| path.to_str().is_none_or(|text| text.contains(['\n', '\r']))) {
+        if let Some(path) = [&self.root, &self.out_dir]
+            .into_iter()
+            .find(|path| path.to_str().is_none_or(|text| text.contains(['\n', '\r'])))
+        {
             return Err(Diagnostic::error(format!("the path {path:?} is not one line of Unicode")).into());
         }
         let out_dir = self.out_dir.join("shaders");
         let shared_dir = cargo::target_dir(&self.out_dir).map(|target| target.join("shaders"));
-        let public_dir = shared_dir.as_ref().map(|shared| shared.join("include").join(&self.configuration.package));
+        let public_dir =
+            shared_dir.as_ref().map(|shared| shared.join("include").join(&self.configuration.package));
         let project = Project {
             root: self.root,
             folder: SHADER_FOLDER.into(),

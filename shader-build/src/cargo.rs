@@ -10,11 +10,18 @@ use crate::Built;
 use crate::rust::Configuration;
 
 pub(crate) fn configuration() -> Configuration {
-    let mut configuration = Configuration { package: env::var("CARGO_PKG_NAME").unwrap_or_default(), ..Configuration::default() };
+    let mut configuration =
+        Configuration { package: env::var("CARGO_PKG_NAME").unwrap_or_default(), ..Configuration::default() };
     for (name, values) in env::vars_os() {
-        let Some((name, values)) = name.to_str().and_then(|name| name.strip_prefix("CARGO_CFG_")).zip(values.to_str()) else { continue };
+        let Some((name, values)) =
+            name.to_str().and_then(|name| name.strip_prefix("CARGO_CFG_")).zip(values.to_str())
+        else {
+            continue;
+        };
         // Cargo joins an option's values with commas, and gives a bare option an empty one.
-        configuration.options.extend(values.split(',').map(|value| (name.to_lowercase(), Some(value.to_owned()))));
+        configuration
+            .options
+            .extend(values.split(',').map(|value| (name.to_lowercase(), Some(value.to_owned()))));
         configuration.options.extend(values.is_empty().then(|| (name.to_lowercase(), None)));
     }
     configuration
@@ -22,7 +29,9 @@ pub(crate) fn configuration() -> Configuration {
 
 /// The folder that check, clippy and every profile share. `OUT_DIR` need not be under one called `target`.
 pub(crate) fn target_dir(out_dir: &Path) -> Option<PathBuf> {
-    let is_marked = |folder: &&Path| [".rustc_info.json", "CACHEDIR.TAG"].iter().any(|marker| folder.join(marker).exists());
+    let is_marked = |folder: &&Path| {
+        [".rustc_info.json", "CACHEDIR.TAG"].iter().any(|marker| folder.join(marker).exists())
+    };
     // A cross build has a marked folder for its target triple inside the real one.
     let marked = out_dir.ancestors().take(7).find(is_marked)?;
     Some(marked.parent().filter(|parent| parent.join(".rustc_info.json").exists()).unwrap_or(marked).into())
@@ -54,7 +63,8 @@ pub(crate) fn announce(built: &Built) {
     }
     for path in built.watched.iter().flat_map(|path| without_output(path, &built.constants_path)) {
         // A line break in a name would start a directive of its own, so its folder is watched instead.
-        let printable = path.ancestors().find_map(|path| path.to_str().filter(|text| !text.contains(['\n', '\r'])));
+        let printable =
+            path.ancestors().find_map(|path| path.to_str().filter(|text| !text.contains(['\n', '\r'])));
         let _ = writeln!(directives, "cargo::rerun-if-changed={}", printable.unwrap_or_default());
     }
     for line in built.warnings.to_string().split(['\n', '\r']).filter(|line| !line.is_empty()) {
@@ -70,6 +80,10 @@ fn without_output(path: &Path, output: &Path) -> Vec<PathBuf> {
         return vec![path.into()];
     }
     let children = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_source = |child: &PathBuf| !child.ends_with(".git") && !child.join("CACHEDIR.TAG").exists() && !child.join(".rustc_info.json").exists();
+    let is_source = |child: &PathBuf| {
+        !child.ends_with(".git")
+            && !child.join("CACHEDIR.TAG").exists()
+            && !child.join(".rustc_info.json").exists()
+    };
     children.filter(is_source).flat_map(|child| without_output(&child, output)).collect()
 }

@@ -27,9 +27,13 @@ pub(crate) fn of_programs(programs: &[ProgramReport], model: &Model) -> Result<S
     for (index, program) in programs.iter().enumerate() {
         let mut segments: Vec<&str> = program.source.name.split('/').collect();
         let own = segments.pop().unwrap_or_default();
-        let parent = segments.iter().fold(&mut root, |module, segment| module.children.entry(identifier(segment, false)).or_default());
+        let parent = segments.iter().fold(&mut root, |module, segment| {
+            module.children.entry(identifier(segment, false)).or_default()
+        });
         let module_name = identifier(own, false);
-        parent.add(identifier(own, true), &program.source.file, |name| program_constant(name, &module_name, index, segments.len(), program))?;
+        parent.add(identifier(own, true), &program.source.file, |name| {
+            program_constant(name, &module_name, index, segments.len(), program)
+        })?;
         fill_program_module(parent.children.entry(module_name).or_default(), program, model)?;
     }
     let mut source = PREAMBLE.to_owned();
@@ -52,9 +56,16 @@ pub(crate) fn dependency_checks(checks: &[DependencyCheck]) -> String {
     let mut source = String::new();
     for (index, DependencyCheck { library, key, name, fingerprint }) in checks.iter().enumerate() {
         if index == 0 || checks[index - 1].library != *library {
-            let _ = writeln!(source, "\n#[allow(unused_imports)]\nuse ::{} as _;", identifier_or_raw(library.clone()));
+            let _ = writeln!(
+                source,
+                "\n#[allow(unused_imports)]\nuse ::{} as _;",
+                identifier_or_raw(library.clone())
+            );
         }
-        let _ = writeln!(source, "const _: () = ::shader_runtime::__private::check_dependency::<{key:#x}, _>({name:?}, {fingerprint:#x});");
+        let _ = writeln!(
+            source,
+            "const _: () = ::shader_runtime::__private::check_dependency::<{key:#x}, _>({name:?}, {fingerprint:#x});"
+        );
     }
     source
 }
@@ -67,9 +78,16 @@ struct Module {
 }
 
 impl Module {
-    fn add(&mut self, name: String, origin: &str, source: impl FnOnce(&str) -> String) -> Result<(), Diagnostic> {
+    fn add(
+        &mut self,
+        name: String,
+        origin: &str,
+        source: impl FnOnce(&str) -> String,
+    ) -> Result<(), Diagnostic> {
         match self.items.insert(name.clone(), (origin.into(), source(&name))) {
-            Some((other, _)) => Err(Diagnostic::error(format!("{other} and {origin} would both be `{name}` in Rust: rename one"))),
+            Some((other, _)) => Err(Diagnostic::error(format!(
+                "{other} and {origin} would both be `{name}` in Rust: rename one"
+            ))),
             None => Ok(()),
         }
     }
@@ -80,7 +98,10 @@ impl Module {
         }
         for (name, child) in &self.children {
             let _ = write!(output, "\n{indent}/// What belongs to the program or folder of this name.\n");
-            let _ = write!(output, "{indent}#[allow(dead_code, clippy::module_inception)]\n{indent}pub mod {name} {{");
+            let _ = write!(
+                output,
+                "{indent}#[allow(dead_code, clippy::module_inception)]\n{indent}pub mod {name} {{"
+            );
             child.write(output, &format!("{indent}    "));
             let _ = writeln!(output, "{indent}}}");
         }
@@ -102,7 +123,11 @@ fn program_constant(name: &str, module: &str, index: usize, depth: usize, progra
     )
 }
 
-fn fill_program_module(module: &mut Module, program: &ProgramReport, model: &Model) -> Result<(), Diagnostic> {
+fn fill_program_module(
+    module: &mut Module,
+    program: &ProgramReport,
+    model: &Model,
+) -> Result<(), Diagnostic> {
     let file = &program.source.file;
     module.add("ROOT".into(), file, |_| {
         format!("/// The fingerprint of its root constants, for naming its pipeline's type.\npub const ROOT: u64 = {:#018x};", program.root.0)
@@ -124,7 +149,11 @@ fn fill_program_module(module: &mut Module, program: &ProgramReport, model: &Mod
         return Ok(());
     }
     for axis in program.axes.iter().filter(|axis| axis.kind == AxisKind::Names) {
-        let variants: String = axis.values.iter().map(|(label, _)| format!("    /// `{label}`.\n    {},\n", type_name(label))).collect();
+        let variants: String = axis
+            .values
+            .iter()
+            .map(|(label, _)| format!("    /// `{label}`.\n    {},\n", type_name(label)))
+            .collect();
         module.add(type_name(&axis.name), &format!("the permutation `{}` of {file}", axis.name), |name| {
             format!("/// The values of `{}`.\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum {name} {{\n{variants}}}", axis.name)
         })?;
@@ -140,10 +169,17 @@ fn key(axes: &[Axis], model: &Model) -> String {
             AxisKind::Bool => ("bool".into(), "false".into(), format!("usize::from(self.{field})")),
             AxisKind::Names => {
                 let ty = type_name(&axis.name);
-                (ty.clone(), format!("{ty}::{}", type_name(&axis.values[0].0)), format!("self.{field} as usize"))
+                (
+                    ty.clone(),
+                    format!("{ty}::{}", type_name(&axis.values[0].0)),
+                    format!("self.{field} as usize"),
+                )
             }
             AxisKind::Enum(name) => {
-                let ty = format!("::shader_runtime::EnumChoice<{:#x}>", model.fingerprint_of(name).unwrap_or_default());
+                let ty = format!(
+                    "::shader_runtime::EnumChoice<{:#x}>",
+                    model.fingerprint_of(name).unwrap_or_default()
+                );
                 (ty, "Default::default()".into(), format!("self.{field}.position()"))
             }
             AxisKind::Integer => {
@@ -151,7 +187,11 @@ fn key(axes: &[Axis], model: &Model) -> String {
                 let arms = if numbers.clone().eq(first..=last) {
                     format!("value @ {first}..={last} => value.abs_diff({first}) as usize, ")
                 } else {
-                    numbers.clone().enumerate().map(|(index, number)| format!("{number} => {index}, ")).collect()
+                    numbers
+                        .clone()
+                        .enumerate()
+                        .map(|(index, number)| format!("{number} => {index}, "))
+                        .collect()
                 };
                 let ty = if numbers.clone().all(|number| number >= 0) { "u32" } else { "i32" };
                 (ty.into(), first.to_string(), format!("match self.{field} {{ {arms}_ => return None }}"))
@@ -159,7 +199,11 @@ fn key(axes: &[Axis], model: &Model) -> String {
         };
         let _ = write!(fields, "    /// `{}`.\n    pub {field}: {ty},\n", axis.name);
         let _ = writeln!(defaults, "            {field}: {default},");
-        let _ = writeln!(sum, "        variant += {}{position};", if stride == 1 { String::new() } else { format!("{stride} * ") });
+        let _ = writeln!(
+            sum,
+            "        variant += {}{position};",
+            if stride == 1 { String::new() } else { format!("{stride} * ") }
+        );
         stride *= axis.values.len();
     }
     format!(
@@ -190,11 +234,16 @@ fn words(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = '_';
     for character in text.chars() {
-        let is_usable = character.is_ascii_alphanumeric() || syn::parse_str::<syn::Ident>(&format!("a{character}")).is_ok() && character.is_alphabetic();
+        let is_usable = character.is_ascii_alphanumeric()
+            || syn::parse_str::<syn::Ident>(&format!("a{character}")).is_ok() && character.is_alphabetic();
         if !is_usable || character.is_uppercase() && previous.is_lowercase() {
             words.push(String::new());
         }
-        words.last_mut().into_iter().filter(|_| is_usable).for_each(|word| word.extend(character.to_lowercase()));
+        words
+            .last_mut()
+            .into_iter()
+            .filter(|_| is_usable)
+            .for_each(|word| word.extend(character.to_lowercase()));
         previous = character;
     }
     words.retain(|word| !word.is_empty());
@@ -207,7 +256,9 @@ fn identifier(text: &str, is_constant: bool) -> String {
 }
 
 fn type_name(text: &str) -> String {
-    let capitalised = |word: &String| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let capitalised = |word: &String| {
+        word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+    };
     identifier_or_raw(words(text).iter().map(capitalised).collect())
 }
 
@@ -217,7 +268,9 @@ fn identifier_or_raw(name: String) -> String {
         "" => "unnamed".into(),
         "self" | "Self" | "super" | "crate" | "Default" | "Option" => name + "_",
         _ if name.starts_with(|first: char| first.is_ascii_digit()) => format!("_{name}"),
-        _ if may_be_keyword && (name == "gen" || syn::parse_str::<syn::Ident>(&name).is_err()) => format!("r#{name}"),
+        _ if may_be_keyword && (name == "gen" || syn::parse_str::<syn::Ident>(&name).is_err()) => {
+            format!("r#{name}")
+        }
         _ => name,
     }
 }

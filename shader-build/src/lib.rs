@@ -18,5 +18,6 @@ mod rust;
 pub use build::Build;
 pub use run::Built;
 pub use shader_compile::{
-    BufferLayout, CrateTypes, Diagnostic, Diagnostics, ProgramSettings, Settings, Shifts, Stage, Statistics, Target,
+    BufferLayout, CrateTypes, Diagnostic, Diagnostics, ProgramSettings, Settings, Shifts, Stage, Statistics,
+    Target,
 };

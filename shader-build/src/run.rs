@@ -57,18 +57,24 @@ impl Run {
             watched: project.source_folders().map(|folder| files::tidy(&project.root.join(folder))).collect(),
         };
         // What an earlier version of the helper saved may mean something else.
-        let helper = files::digest_of(&format!("{:?}", env::current_exe().and_then(|path| path.metadata()?.modified()).ok()));
+        let helper = files::digest_of(&format!(
+            "{:?}",
+            env::current_exe().and_then(|path| path.metadata()?.modified()).ok()
+        ));
 
-        let (scan, is_changed) = match Scan::update(self.load("types.bin", helper), project, &self.configuration) {
-            Ok(updated) => updated,
-            Err(ScanError::Declarations(diagnostics)) => return Err(diagnostics),
-            Err(ScanError::Syntax { place, watched }) => {
-                built.watched.extend(watched);
-                let previous = self.load::<Compiled>("shaders.bin", helper).map(|compiled| compiled.constants);
-                let programs = previous.map_or_else(|| constants::without_compiling(project, &Default::default()), Ok)?;
-                return self.finish_without_shaders(built, programs + &constants::unparsed(&place));
-            }
-        };
+        let (scan, is_changed) =
+            match Scan::update(self.load("types.bin", helper), project, &self.configuration) {
+                Ok(updated) => updated,
+                Err(ScanError::Declarations(diagnostics)) => return Err(diagnostics),
+                Err(ScanError::Syntax { place, watched }) => {
+                    built.watched.extend(watched);
+                    let previous =
+                        self.load::<Compiled>("shaders.bin", helper).map(|compiled| compiled.constants);
+                    let programs = previous
+                        .map_or_else(|| constants::without_compiling(project, &Default::default()), Ok)?;
+                    return self.finish_without_shaders(built, programs + &constants::unparsed(&place));
+                }
+            };
         built.watched.extend(scan.watched());
         built.witnesses = scan.witnesses();
         self.write_headers(&scan, helper)?;
@@ -102,14 +108,22 @@ impl Run {
         let _ = fs::remove_file(self.out_dir.join("shaders.bin"));
         files::write_if_changed(&built.package_path, &output.package)?;
         built.statistics = output.statistics;
-        let compiled = Compiled { manifest: output.manifest, warnings: output.warnings, constants, package_len: output.package.len() as u64 };
+        let compiled = Compiled {
+            manifest: output.manifest,
+            warnings: output.warnings,
+            constants,
+            package_len: output.package.len() as u64,
+        };
         self.save("shaders.bin", helper, &compiled)?;
         Ok(compiled)
     }
 
     fn finish_without_shaders(&self, built: Built, constants: String) -> Result<Built, Diagnostics> {
         files::write_if_changed(&built.constants_path, constants.as_bytes())?;
-        for (path, placeholder) in [(built.package_path.clone(), PackageWriter::default().finish()), (self.out_dir.join(SavedProject::FILE_NAME), Vec::new())] {
+        for (path, placeholder) in [
+            (built.package_path.clone(), PackageWriter::default().finish()),
+            (self.out_dir.join(SavedProject::FILE_NAME), Vec::new()),
+        ] {
             if !path.exists() {
                 files::write_if_changed(&path, &placeholder)?;
             }
@@ -120,10 +134,12 @@ impl Run {
     /// Writes the headers wherever a stamp doesn't show them to be current.
     fn write_headers(&self, scan: &Scan, helper: Digest) -> Result<(), Diagnostic> {
         let stamp = format!("{:032x}", files::digest_of(&(helper, scan.model_digest(), &self.project)));
-        let is_stale = |folder: &Path| fs::read_to_string(folder.join(".stamp")).ok().as_ref() != Some(&stamp);
+        let is_stale =
+            |folder: &Path| fs::read_to_string(folder.join(".stamp")).ok().as_ref() != Some(&stamp);
         // docs.rs lets a build write only to `OUT_DIR`.
         let copy = self.header_dir.as_ref().filter(|_| !cargo::is_docs_only());
-        let stale: Vec<&PathBuf> = [&self.project.include_dir].into_iter().chain(copy).filter(|folder| is_stale(folder)).collect();
+        let stale: Vec<&PathBuf> =
+            [&self.project.include_dir].into_iter().chain(copy).filter(|folder| is_stale(folder)).collect();
         if stale.is_empty() {
             return Ok(());
         }
@@ -153,6 +169,9 @@ impl Run {
     }
 
     fn save(&self, name: &str, helper: Digest, value: &impl Serialize) -> Result<(), Diagnostic> {
-        files::write_if_changed(&self.out_dir.join(name), &[&helper.to_le_bytes(), &files::seal(value)[..]].concat())
+        files::write_if_changed(
+            &self.out_dir.join(name),
+            &[&helper.to_le_bytes(), &files::seal(value)[..]].concat(),
+        )
     }
 }

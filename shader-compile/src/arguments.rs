@@ -21,9 +21,12 @@ impl Arguments {
         let settings = &project.settings;
         let shader_model = program.shader_model.as_ref().unwrap_or(&settings.shader_model).replace('.', "_");
         if shader_model.strip_prefix("6_").is_none_or(|minor| minor.parse::<u8>().is_err()) {
-            return Err(Diagnostic::error(format!("`{shader_model}` is not a shader model: write it as \"6.6\"")));
+            return Err(Diagnostic::error(format!(
+                "`{shader_model}` is not a shader model: write it as \"6.6\""
+            )));
         }
-        let mut arguments = Self { preprocessor: Vec::new(), compiler: vec!["-HV".into(), "2021".into()], shader_model };
+        let mut arguments =
+            Self { preprocessor: Vec::new(), compiler: vec!["-HV".into(), "2021".into()], shader_model };
 
         let mut defines = settings.defines.clone();
         defines.extend(program.defines.clone());
@@ -34,12 +37,17 @@ impl Arguments {
         }
         for (name, value) in defines {
             if !is_name(&name) || value.contains(['\n', '\r', '\0']) {
-                return Err(Diagnostic::error(format!("cannot define {name:?} as {value:?}: a define is a name and one line")));
+                return Err(Diagnostic::error(format!(
+                    "cannot define {name:?} as {value:?}: a define is a name and one line"
+                )));
             }
             arguments.define(&format!("{name}={value}"));
         }
-        let folders = program.include.iter().chain(&settings.include).chain([&project.folder]).chain(&settings.folders);
-        for folder in [Project::INCLUDE_ALIAS.into()].into_iter().chain(folders.map(|folder| project.name_of(folder))) {
+        let folders =
+            program.include.iter().chain(&settings.include).chain([&project.folder]).chain(&settings.folders);
+        for folder in
+            [Project::INCLUDE_ALIAS.into()].into_iter().chain(folders.map(|folder| project.name_of(folder)))
+        {
             arguments.preprocessor.extend(["-I".into(), folder]);
         }
 
@@ -105,7 +113,9 @@ impl Arguments {
             if flag.starts_with("-D") || flag.starts_with("-I") {
                 self.preprocessor.push(flag.clone());
                 self.preprocessor.extend((flag.len() == 2).then(|| flags.next().cloned()).flatten());
-            } else if target == Target::Dxil && (flag.starts_with("-fspv-") || flag.starts_with("-fvk-") || flag.starts_with("-Oconfig")) {
+            } else if target == Target::Dxil
+                && (flag.starts_with("-fspv-") || flag.starts_with("-fvk-") || flag.starts_with("-Oconfig"))
+            {
                 let operands = match flag.as_str() {
                     "-fvk-bind-register" => 4,
                     flag if flag.ends_with("-shift") || flag.starts_with("-fvk-bind-") => 2,

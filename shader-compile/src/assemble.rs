@@ -26,7 +26,8 @@ pub struct ProgramReport {
 /// What can be said of a project's programs without DXC: their names and permutations.
 pub fn sketch(project: &Project, model: &Model) -> Result<Vec<ProgramReport>, Diagnostic> {
     let report = |source: ProgramSource| {
-        let axes = Plan::new(project, model, source.clone()).map(|plan| plan.permutations.axes).unwrap_or_default();
+        let axes =
+            Plan::new(project, model, source.clone()).map(|plan| plan.permutations.axes).unwrap_or_default();
         ProgramReport { source, axes, root: (UNTYPED, None), bindings: Vec::new() }
     };
     Ok(crate::discover(project)?.into_iter().map(report).collect())
@@ -51,9 +52,17 @@ impl<'a> Assembler<'a> {
         let file = &plan.source.file;
         let compiled = record.findings.iter().flat_map(|findings| &findings.entries);
         let entries: BTreeSet<_> = compiled.map(|entry| (entry.stage, entry.name.as_str())).collect();
-        let named = plan.permutations.named_entries().into_iter().chain(plan.settings.entries.keys().map(String::as_str));
-        for name in named.filter(|name| !plan.units.is_empty() && entries.iter().all(|entry| entry.1 != *name)) {
-            diagnostics.push(Diagnostic::error(format!("`{name}` is named as an entry point, but {file} has none of that name")));
+        let named = plan
+            .permutations
+            .named_entries()
+            .into_iter()
+            .chain(plan.settings.entries.keys().map(String::as_str));
+        for name in
+            named.filter(|name| !plan.units.is_empty() && entries.iter().all(|entry| entry.1 != *name))
+        {
+            diagnostics.push(Diagnostic::error(format!(
+                "`{name}` is named as an entry point, but {file} has none of that name"
+            )));
         }
         if entries.is_empty() {
             return;
@@ -67,8 +76,11 @@ impl<'a> Assembler<'a> {
             AxisKind::Enum(name) => Some(name.clone()),
             _ => None,
         });
-        self.verifier.consulted.extend(enums.clone().chain(record.inputs.generated_names().map(String::from)));
-        let shared: BTreeSet<String> = record.inputs.generated_names().map(String::from).chain(enums).chain(coverage.twins).collect();
+        self.verifier
+            .consulted
+            .extend(enums.clone().chain(record.inputs.generated_names().map(String::from)));
+        let shared: BTreeSet<String> =
+            record.inputs.generated_names().map(String::from).chain(enums).chain(coverage.twins).collect();
 
         let mut shaders = Vec::new();
         for (target_index, (target, _)) in plan.targets.iter().enumerate() {
@@ -76,7 +88,10 @@ impl<'a> Assembler<'a> {
                 let is_excluded = plan.permutations.is_excluded(variant, *target);
                 shaders.extend(entries.iter().map(|&(stage, name)| {
                     let unit = plan.unit_of(target_index, variant, name).filter(|_| !is_excluded)?;
-                    let found = record.findings[unit].entries.iter().position(|entry| entry.stage == stage && entry.name == name);
+                    let found = record.findings[unit]
+                        .entries
+                        .iter()
+                        .position(|entry| entry.stage == stage && entry.name == name);
                     ids[unit][found?]
                 }));
             }
@@ -84,15 +99,26 @@ impl<'a> Assembler<'a> {
         self.writer.add_program(ProgramInfo {
             name: plan.source.name.clone(),
             root: coverage.root.0,
-            shared: shared.into_iter().filter_map(|name| Some((name.clone(), self.model.fingerprint_of(&name)?))).collect(),
+            shared: shared
+                .into_iter()
+                .filter_map(|name| Some((name.clone(), self.model.fingerprint_of(&name)?)))
+                .collect(),
             typed_bindings: coverage.bindings.clone(),
             dimensions: plan.permutations.dimensions(),
-            entry_points: entries.iter().map(|&(stage, name)| EntryPoint { name: name.into(), stage }).collect(),
+            entry_points: entries
+                .iter()
+                .map(|&(stage, name)| EntryPoint { name: name.into(), stage })
+                .collect(),
             targets: plan.targets.iter().map(|(target, _)| *target).collect(),
             shaders,
         });
         let axes = plan.permutations.axes.clone();
-        self.reports.push(ProgramReport { source: plan.source.clone(), axes, root: coverage.root, bindings: coverage.bindings });
+        self.reports.push(ProgramReport {
+            source: plan.source.clone(),
+            axes,
+            root: coverage.root,
+            bindings: coverage.bindings,
+        });
     }
 
     /// The package, its programs, and the names that were looked up in the model.
@@ -101,7 +127,12 @@ impl<'a> Assembler<'a> {
     }
 
     /// Stores and verifies every compiled entry point, and gives their ids by unit.
-    fn add_shaders(&mut self, plan: &Plan, record: &Record, check: &mut ProgramCheck) -> Vec<Vec<Option<ShaderId>>> {
+    fn add_shaders(
+        &mut self,
+        plan: &Plan,
+        record: &Record,
+        check: &mut ProgramCheck,
+    ) -> Vec<Vec<Option<ShaderId>>> {
         let mut seen = BTreeSet::new();
         let mut ids = vec![Vec::new(); record.findings.len()];
         for (unit, findings) in record.findings.iter().enumerate() {
@@ -116,10 +147,19 @@ impl<'a> Assembler<'a> {
                 };
                 if seen.insert((target, encoded.checksum)) {
                     let decode = || postcard::from_bytes(&encoded.bytes).expect("artifacts are checksummed");
-                    self.verifier.check_shader(check, target, self.reflections.entry(&encoded.bytes).or_insert_with(decode));
+                    self.verifier.check_shader(
+                        check,
+                        target,
+                        self.reflections.entry(&encoded.bytes).or_insert_with(decode),
+                    );
                 }
-                artifact.raw_blocks.iter().for_each(|block| self.verifier.check_raw_block(check, target, block));
-                let id = self.writer.add_shader((&artifact.code, artifact.checksum), (&encoded.bytes, encoded.checksum));
+                artifact
+                    .raw_blocks
+                    .iter()
+                    .for_each(|block| self.verifier.check_raw_block(check, target, block));
+                let id = self
+                    .writer
+                    .add_shader((&artifact.code, artifact.checksum), (&encoded.bytes, encoded.checksum));
                 ids[unit].push(Some(id));
             }
         }

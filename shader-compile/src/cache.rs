@@ -32,7 +32,10 @@ impl Cache {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         if file.metadata().and_then(|metadata| metadata.modified()).is_ok_and(is_old) {
-            let _ = fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+            let _ = fs::File::options()
+                .write(true)
+                .open(path)
+                .and_then(|file| file.set_modified(SystemTime::now()));
         }
         // The key is stored too, or an entry copied over another would pass its checksum.
         files::unseal(&bytes).and_then(|(stored, value): (Digest, T)| (stored == key).then_some(value))
@@ -47,7 +50,10 @@ impl Cache {
         for shard in stored.into_iter().map(|key| key % SHARDS).collect::<BTreeSet<_>>() {
             let mut entries = Vec::new();
             for entry in fs::read_dir(self.shard(shard)).into_iter().flatten().flatten() {
-                let Ok((Ok(used), size)) = entry.metadata().map(|found| (found.modified(), found.len())) else { continue };
+                let Ok((Ok(used), size)) = entry.metadata().map(|found| (found.modified(), found.len()))
+                else {
+                    continue;
+                };
                 if entry.file_name().as_encoded_bytes()[0] != b'.' {
                     entries.push((used, size, entry));
                 } else if is_old(used) {

@@ -68,14 +68,17 @@ impl Compiler {
         let mut manifest = Manifest::new(project, &sources)?;
         let mut diagnostics = Diagnostics::default();
         let plans = sources.into_iter().map(|source| Plan::new(project, model, source));
-        let plans: Vec<Plan> = plans.filter_map(|plan| plan.map_err(|error| diagnostics.push(error)).ok()).collect();
+        let plans: Vec<Plan> =
+            plans.filter_map(|plan| plan.map_err(|error| diagnostics.push(error)).ok()).collect();
 
         let mut artifacts = HashMap::new();
         let (records, statistics) = self.run_plans(project, manifest.toolchain(), &plans, &mut artifacts)?;
         let mut assembler = Assembler::new(project, model, &artifacts);
         for (index, (plan, record)) in plans.iter().zip(&records).enumerate() {
             // A `.hlsl` file that is only meant to be included need not preprocess on its own.
-            let includes_it = |(other, record): (usize, &Record)| other != index && record.inputs.files().any(|file| file == plan.source.file);
+            let includes_it = |(other, record): (usize, &Record)| {
+                other != index && record.inputs.files().any(|file| file == plan.source.file)
+            };
             if record.is_broken_header && records.iter().enumerate().any(includes_it) {
                 continue;
             }
@@ -102,7 +105,8 @@ impl Compiler {
         artifacts: &mut HashMap<Digest, Artifact>,
     ) -> Result<(Vec<Record>, Statistics), Diagnostic> {
         let cache = Cache::new(&project.cache_dir);
-        let keys: Vec<Digest> = plans.iter().map(|plan| files::digest_of(&(toolchain, plan.digest))).collect();
+        let keys: Vec<Digest> =
+            plans.iter().map(|plan| files::digest_of(&(toolchain, plan.digest))).collect();
         let (mut digests, mut pending, mut records) = (Digests::default(), Vec::new(), Vec::new());
         for (index, plan) in plans.iter().enumerate() {
             let record = (!self.force).then(|| cache.get::<Record>(keys[index])).flatten().filter(|record| {
@@ -110,12 +114,19 @@ impl Compiler {
                 digests.agree_with(project, &record.inputs)
                     && entries.all(|entry| {
                         artifacts.contains_key(&entry.key)
-                            || cache.get(entry.key).map(|artifact| artifacts.insert(entry.key, artifact)).is_some()
+                            || cache
+                                .get(entry.key)
+                                .map(|artifact| artifacts.insert(entry.key, artifact))
+                                .is_some()
                     })
             });
             records.push(record.unwrap_or_else(|| {
                 pending.extend((0..plan.units.len()).map(|unit| (index, unit)));
-                Record { inputs: plan.own_input(), findings: vec![Findings::default(); plan.units.len()], is_broken_header: false }
+                Record {
+                    inputs: plan.own_input(),
+                    findings: vec![Findings::default(); plan.units.len()],
+                    is_broken_header: false,
+                }
             }));
         }
         let mut statistics = Statistics::default();
@@ -123,36 +134,49 @@ impl Compiler {
             return Ok((records, statistics));
         }
 
-        let session = Session { project: project.clone(), dxc: dxc::locate()?.library, toolchain, ignores_cache: self.force };
+        let session = Session {
+            project: project.clone(),
+            dxc: dxc::locate()?.library,
+            toolchain,
+            ignores_cache: self.force,
+        };
         let mut stored = Vec::new();
         let mut remaining: Vec<usize> = plans.iter().map(|plan| plan.units.len()).collect();
         let job = |index: usize| plans[pending[index].0].job(pending[index].1);
-        self.pool.run(&session, (pending.len(), &job), (self.jobs, self.jobserver.as_ref()), &mut |index, outcome| {
-            let (program, unit) = pending[index];
-            let record = &mut records[program];
-            match outcome {
-                Ok(result) => {
-                    statistics.compiled += result.compiled.len();
-                    stored.extend(result.compiled);
-                    artifacts.extend(result.artifacts);
-                    record.inputs.0.extend(result.inputs.0);
-                    record.is_broken_header |= result.is_broken_header;
-                    record.findings[unit] = result.findings;
+        self.pool.run(
+            &session,
+            (pending.len(), &job),
+            (self.jobs, self.jobserver.as_ref()),
+            &mut |index, outcome| {
+                let (program, unit) = pending[index];
+                let record = &mut records[program];
+                match outcome {
+                    Ok(result) => {
+                        statistics.compiled += result.compiled.len();
+                        stored.extend(result.compiled);
+                        artifacts.extend(result.artifacts);
+                        record.inputs.0.extend(result.inputs.0);
+                        record.is_broken_header |= result.is_broken_header;
+                        record.findings[unit] = result.findings;
+                    }
+                    Err(casualty) => {
+                        let entry = casualty.entry.map(|entry| format!("`{entry}` of ")).unwrap_or_default();
+                        let message =
+                            format!("DXC {} on {entry}{}", casualty.cause, plans[program].source.file);
+                        record.findings[unit].diagnostics.push(Diagnostic::error(message));
+                    }
                 }
-                Err(casualty) => {
-                    let entry = casualty.entry.map(|entry| format!("`{entry}` of ")).unwrap_or_default();
-                    let message = format!("DXC {} on {entry}{}", casualty.cause, plans[program].source.file);
-                    record.findings[unit].diagnostics.push(Diagnostic::error(message));
+                remaining[program] -= 1;
+                if remaining[program] == 0
+                    && !record.findings.iter().flat_map(|found| &found.diagnostics).any(Diagnostic::is_error)
+                {
+                    cache.put(keys[program], record);
+                    stored.push(keys[program]);
                 }
-            }
-            remaining[program] -= 1;
-            if remaining[program] == 0 && !record.findings.iter().flat_map(|found| &found.diagnostics).any(Diagnostic::is_error) {
-                cache.put(keys[program], record);
-                stored.push(keys[program]);
-            }
-            statistics.preprocessed += 1;
-            (self.progress)(statistics.preprocessed, pending.len());
-        });
+                statistics.preprocessed += 1;
+                (self.progress)(statistics.preprocessed, pending.len());
+            },
+        );
         cache.trim(stored, project.settings.max_cache_mb.saturating_mul(1 << 20));
         Ok((records, statistics))
     }
@@ -169,8 +193,10 @@ fn describe(plan: &Plan, record: &Record) -> Vec<Diagnostic> {
         }
     }
     let described = units.into_iter().map(|(diagnostic, (order, seen_in))| {
-        let is_everywhere = seen_in.len() == plan.units.len() && (diagnostic.location.is_some() || plan.permutations.axes.is_empty());
-        let others = if seen_in.len() > 1 { format!(", and {} more", seen_in.len() - 1) } else { String::new() };
+        let is_everywhere = seen_in.len() == plan.units.len()
+            && (diagnostic.location.is_some() || plan.permutations.axes.is_empty());
+        let others =
+            if seen_in.len() > 1 { format!(", and {} more", seen_in.len() - 1) } else { String::new() };
         let note = || format!("in {}{others}", plan.describe_unit(seen_in[0]));
         (order, if is_everywhere { diagnostic.clone() } else { diagnostic.clone().note(note()) })
     });

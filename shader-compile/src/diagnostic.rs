@@ -105,10 +105,17 @@ impl fmt::Display for Diagnostic {
         let margin = " ".repeat(self.location.as_ref().map_or(1, |location| location.line.to_string().len()));
         if let Some(location) = &self.location {
             let start = location.column.saturating_sub(CONTEXT);
-            let shown = |len| location.excerpt.chars().skip(start).take(len).collect::<String>().replace('\t', "    ");
+            let shown = |len| {
+                location.excerpt.chars().skip(start).take(len).collect::<String>().replace('\t', "    ")
+            };
             let indent = " ".repeat(shown(location.column - start).chars().count());
             let carets = "^".repeat(location.width.clamp(1, CONTEXT));
-            write!(f, "\n{margin}--> {location}\n{margin} |\n{} | {}", location.line, shown(2 * CONTEXT).trim_end())?;
+            write!(
+                f,
+                "\n{margin}--> {location}\n{margin} |\n{} | {}",
+                location.line,
+                shown(2 * CONTEXT).trim_end()
+            )?;
             write!(f, "\n{margin} | {indent}{carets}")?;
         }
         self.notes.iter().try_for_each(|note| write!(f, "\n{margin} = note: {note}"))

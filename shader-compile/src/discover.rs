@@ -21,8 +21,9 @@ pub struct ProgramSource {
 pub fn discover(project: &Project) -> Result<Vec<ProgramSource>, Diagnostic> {
     let settings = &project.settings;
     let patterns = settings.exclude.iter().map(|pattern| {
-        Pattern::new(pattern.replace('\\', "/").trim_end_matches('/'))
-            .map_err(|error| Diagnostic::error(format!("cannot read the `exclude` pattern `{pattern}`: {error}")))
+        Pattern::new(pattern.replace('\\', "/").trim_end_matches('/')).map_err(|error| {
+            Diagnostic::error(format!("cannot read the `exclude` pattern `{pattern}`: {error}"))
+        })
     });
     let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
     let is_excluded = |path: &str| {
@@ -31,21 +32,28 @@ pub fn discover(project: &Project) -> Result<Vec<ProgramSource>, Diagnostic> {
     };
 
     let named = settings.programs.iter().filter_map(|(name, program)| Some((name, program.file.as_ref()?)));
-    let mut programs: BTreeMap<String, String> = named.map(|(name, file)| (name.clone(), project.name_of(file))).collect();
+    let mut programs: BTreeMap<String, String> =
+        named.map(|(name, file)| (name.clone(), project.name_of(file))).collect();
     let named_files: Vec<String> = programs.values().cloned().collect();
     for (index, folder) in [&project.folder].into_iter().chain(&settings.folders).enumerate() {
         if index > 0 && !project.root.join(folder).is_dir() {
             return Err(Diagnostic::error(format!("the shader folder {} doesn't exist", folder.display())));
         }
-        let prefix = folder.file_name().filter(|_| index > 0).map(|name| format!("{}/", name.to_string_lossy()));
+        let prefix =
+            folder.file_name().filter(|_| index > 0).map(|name| format!("{}/", name.to_string_lossy()));
         let directory = project.name_of(folder) + "/";
         let directory = directory.strip_prefix("./").unwrap_or(&directory);
         for path in files::walk(&project.root.join(folder))? {
             let Some(stem) = program_stem(&path).filter(|_| !is_excluded(&path)) else { continue };
-            let (name, file) = ([prefix.as_deref().unwrap_or(""), stem].concat(), [directory, &path].concat());
-            if let Some(other) = programs.get(&name).filter(|other| **other != file && !named_files.contains(&file)) {
+            let (name, file) =
+                ([prefix.as_deref().unwrap_or(""), stem].concat(), [directory, &path].concat());
+            if let Some(other) =
+                programs.get(&name).filter(|other| **other != file && !named_files.contains(&file))
+            {
                 let message = format!("{other} and {file} would both be the program `{name}`");
-                return Err(Diagnostic::error(message).note("give one a name of its own with `programs.NAME.file`"));
+                return Err(
+                    Diagnostic::error(message).note("give one a name of its own with `programs.NAME.file`")
+                );
             }
             if !named_files.contains(&file) {
                 programs.insert(name, file);
@@ -54,7 +62,8 @@ pub fn discover(project: &Project) -> Result<Vec<ProgramSource>, Diagnostic> {
     }
     if let Some(unknown) = settings.programs.keys().find(|name| !programs.contains_key(*name)) {
         let message = format!("the settings name a program `{unknown}`, but no file gives that name");
-        return Err(Diagnostic::error(message).note("a program's name is its path in the shader folder, without `.hlsl`"));
+        return Err(Diagnostic::error(message)
+            .note("a program's name is its path in the shader folder, without `.hlsl`"));
     }
     Ok(programs.into_iter().map(|(name, file)| ProgramSource { name, file }).collect())
 }

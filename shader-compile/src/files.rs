@@ -62,7 +62,9 @@ pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
 pub fn mirror(folder: &Path, files: &[(String, String)]) -> Result<(), Diagnostic> {
     let wanted: HashSet<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
     // Other files may be a user's, or another build's temporaries.
-    for stale in walk(folder)?.iter().filter(|name| name.ends_with(".hlsli") && !wanted.contains(name.as_str())) {
+    for stale in
+        walk(folder)?.iter().filter(|name| name.ends_with(".hlsli") && !wanted.contains(name.as_str()))
+    {
         let _ = fs::remove_file(folder.join(stale));
     }
     files.iter().try_for_each(|(name, text)| write_if_changed(&folder.join(name), text.as_bytes()))
@@ -99,7 +101,11 @@ pub fn slashed(path: &Path) -> String {
 /// Readers see the old file or the new one, even if this process is killed.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
-    let temporary = path.with_file_name(format!(".{}-{}.tmp", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed)));
+    let temporary = path.with_file_name(format!(
+        ".{}-{}.tmp",
+        std::process::id(),
+        SERIAL.fetch_add(1, Ordering::Relaxed)
+    ));
     if fs::write(&temporary, bytes).is_err() {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         fs::write(&temporary, bytes)?;
@@ -111,7 +117,12 @@ fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot {action} {}: {error}", path.display()))
 }
 
-fn walk_into(folder: &Path, prefix: &str, links: &mut Vec<PathBuf>, found: &mut Vec<String>) -> io::Result<()> {
+fn walk_into(
+    folder: &Path,
+    prefix: &str,
+    links: &mut Vec<PathBuf>,
+    found: &mut Vec<String>,
+) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name();

@@ -56,12 +56,29 @@ impl Manifest {
         self.toolchain
     }
 
-    pub(crate) fn record(&mut self, project: &Project, inputs: impl Iterator<Item = Inputs>, consulted: BTreeSet<String>, model: &Model) {
+    pub(crate) fn record(
+        &mut self,
+        project: &Project,
+        inputs: impl Iterator<Item = Inputs>,
+        consulted: BTreeSet<String>,
+        model: &Model,
+    ) {
         self.files = inputs.flat_map(|inputs| inputs.0).collect::<BTreeSet<_>>().into_iter().collect();
-        let folders: Vec<String> = project.source_folders().map(|folder| project.name_of(folder)).chain([Project::INCLUDE_ALIAS.into()]).collect();
-        let is_inside = |name: &str| folders.iter().any(|folder| name.strip_prefix(folder.as_str()).is_some_and(|rest| rest.starts_with('/') && !rest.contains("..")));
-        self.outside = self.files.iter().map(|(name, _)| name).filter(|name| !is_inside(name)).cloned().collect();
-        self.consulted = consulted.into_iter().map(|name| (name.clone(), model.fingerprint_of(&name))).collect();
+        let folders: Vec<String> = project
+            .source_folders()
+            .map(|folder| project.name_of(folder))
+            .chain([Project::INCLUDE_ALIAS.into()])
+            .collect();
+        let is_inside = |name: &str| {
+            folders.iter().any(|folder| {
+                name.strip_prefix(folder.as_str())
+                    .is_some_and(|rest| rest.starts_with('/') && !rest.contains(".."))
+            })
+        };
+        self.outside =
+            self.files.iter().map(|(name, _)| name).filter(|name| !is_inside(name)).cloned().collect();
+        self.consulted =
+            consulted.into_iter().map(|name| (name.clone(), model.fingerprint_of(&name))).collect();
     }
 }
 

@@ -52,8 +52,11 @@ impl Permutations {
             return Ok(permutations);
         }
         let code = blank_comments(text);
-        let pragmas: Vec<_> = (1..).zip(code.lines()).filter_map(|(line, text)| Some((line, own_pragma(text)?))).collect();
-        let at = |line: usize| move |message: String| Diagnostic::error(message).at(Location::line(file, text, line));
+        let pragmas: Vec<_> =
+            (1..).zip(code.lines()).filter_map(|(line, text)| Some((line, own_pragma(text)?))).collect();
+        let at = |line: usize| {
+            move |message: String| Diagnostic::error(message).at(Location::line(file, text, line))
+        };
         let mut count: u128 = 1;
         for (line, (_, rest)) in pragmas.iter().filter(|(_, (word, _))| *word == "permutation") {
             let (axis, len) = Axis::parse(rest, model, max_variants).map_err(at(*line))?;
@@ -65,7 +68,8 @@ impl Permutations {
         }
         if count > max_variants as u128 {
             let message = format!("this program has {count} variants, over the limit of {max_variants}");
-            return Err(at(pragmas[0].0)(message).note("use fewer values or specialisation constants, or raise `max_variants`"));
+            return Err(at(pragmas[0].0)(message)
+                .note("use fewer values or specialisation constants, or raise `max_variants`"));
         }
         for (line, (_, rest)) in pragmas.iter().filter(|(_, (word, _))| *word == "exclude") {
             permutations.exclusions.push(permutations.parse_exclusion(rest).map_err(at(*line))?);
@@ -85,13 +89,17 @@ impl Permutations {
     pub fn is_excluded(&self, variant: usize, target: Target) -> bool {
         self.exclusions.iter().any(|exclusion| {
             (exclusion.targets.is_empty() || exclusion.targets.contains(&target))
-                && exclusion.conditions.iter().all(|&(axis, value, equal)| (self.choice(variant, axis) == value) == equal)
+                && exclusion
+                    .conditions
+                    .iter()
+                    .all(|&(axis, value, equal)| (self.choice(variant, axis) == value) == equal)
         })
     }
 
     /// The entry points that some axis is limited to.
     pub fn named_entries(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self.axes.iter().flat_map(|axis| &axis.entries).map(String::as_str).collect();
+        let mut names: Vec<&str> =
+            self.axes.iter().flat_map(|axis| &axis.entries).map(String::as_str).collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -116,7 +124,9 @@ impl Permutations {
         for (index, axis) in self.axes.iter().enumerate() {
             defines.push(format!("{}={}", axis.name, axis.values[self.choice(variant, index)].1));
             if matches!(axis.kind, AxisKind::Names | AxisKind::Enum(_)) {
-                defines.extend(axis.values.iter().map(|(label, number)| format!("{}_{label}={number}", axis.name)));
+                defines.extend(
+                    axis.values.iter().map(|(label, number)| format!("{}_{label}={number}", axis.name)),
+                );
             }
         }
         defines
@@ -136,20 +146,31 @@ impl Permutations {
             let axis = self.axes.iter().position(|axis| axis.name == *name);
             let axis = axis.ok_or_else(|| format!("`{name}` is not a permutation of this program"))?;
             let values = &self.axes[axis].values;
-            let found = values.iter().position(|(label, number)| label == value || value.parse() == Ok(*number));
-            Ok((axis, found.ok_or_else(|| format!("`{value}` is not a value of `{name}`"))?, *operator == "="))
+            let found =
+                values.iter().position(|(label, number)| label == value || value.parse() == Ok(*number));
+            Ok((
+                axis,
+                found.ok_or_else(|| format!("`{value}` is not a value of `{name}`"))?,
+                *operator == "=",
+            ))
         });
         let usage = || "write `#pragma exclude NAME=value OTHER!=value`, and optionally `on dxil`".to_owned();
-        let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(|error| error.unwrap_or_else(usage))?;
+        let conditions =
+            conditions.collect::<Result<Vec<_>, _>>().map_err(|error| error.unwrap_or_else(usage))?;
         let targets = list(targets).into_iter().map(str::parse).collect::<Result<Vec<_>, _>>()?;
-        if conditions.is_empty() && targets.is_empty() { Err(usage()) } else { Ok(Exclusion { conditions, targets }) }
+        if conditions.is_empty() && targets.is_empty() {
+            Err(usage())
+        } else {
+            Ok(Exclusion { conditions, targets })
+        }
     }
 }
 
 impl Axis {
     /// Also gives the number of values, since no more than the limit are stored.
     fn parse(text: &str, model: &Model, max_variants: usize) -> Result<(Self, u128), String> {
-        let (name, rest) = text.split_once(char::is_whitespace).filter(|(name, _)| is_name(name)).ok_or(AXIS_FORMS)?;
+        let (name, rest) =
+            text.split_once(char::is_whitespace).filter(|(name, _)| is_name(name)).ok_or(AXIS_FORMS)?;
         let (form, entries) = split_at_word(rest, "for");
         let integer = |text: &str| text.trim().parse::<i32>().map(i64::from).map_err(|_| AXIS_FORMS);
         let numbered = |number: i64| (number.to_string(), number);
@@ -157,18 +178,26 @@ impl Axis {
         let (kind, values): (_, Vec<_>) = if form == "bool" {
             (AxisKind::Bool, vec![("false".into(), 0), ("true".into(), 1)])
         } else if let ["enum", type_name] = list(form)[..] {
-            let missing = || format!("`{type_name}` is not a shared enum: declare it in Rust with `#[shader_enum]`");
+            let missing =
+                || format!("`{type_name}` is not a shared enum: declare it in Rust with `#[shader_enum]`");
             let variants = &model.enums.get(type_name).ok_or_else(missing)?.variants;
-            (AxisKind::Enum(type_name.into()), variants.iter().map(|one| (one.name.clone(), one.value.into())).collect())
+            (
+                AxisKind::Enum(type_name.into()),
+                variants.iter().map(|one| (one.name.clone(), one.value.into())).collect(),
+            )
         } else if let Some(items) = form.strip_prefix('[').and_then(|form| form.strip_suffix(']')).map(list) {
             if items.iter().all(|item| is_name(item)) {
                 (AxisKind::Names, items.into_iter().map(String::from).zip(0..).collect())
             } else {
-                (AxisKind::Integer, items.into_iter().map(|item| integer(item).map(numbered)).collect::<Result<_, _>>()?)
+                (
+                    AxisKind::Integer,
+                    items.into_iter().map(|item| integer(item).map(numbered)).collect::<Result<_, _>>()?,
+                )
             }
         } else {
             let (start, end) = form.split_once("..").ok_or(AXIS_FORMS)?;
-            let range = integer(start)?..end.strip_prefix('=').map_or_else(|| integer(end), |end| Ok(integer(end)? + 1))?;
+            let range = integer(start)?
+                ..end.strip_prefix('=').map_or_else(|| integer(end), |end| Ok(integer(end)? + 1))?;
             range_len = Some((range.end - range.start).max(0) as u128);
             (AxisKind::Integer, range.take(max_variants).map(numbered).collect())
         };
@@ -177,7 +206,15 @@ impl Axis {
             return Err(format!("`{name}` needs at least one value, and each only once"));
         }
         let len = range_len.unwrap_or(values.len() as u128);
-        Ok((Self { name: name.into(), kind, values, entries: list(entries).into_iter().map(String::from).collect() }, len))
+        Ok((
+            Self {
+                name: name.into(),
+                kind,
+                values,
+                entries: list(entries).into_iter().map(String::from).collect(),
+            },
+            len,
+        ))
     }
 }
 
@@ -191,12 +228,18 @@ pub(crate) fn own_pragma(line: &str) -> Option<(&str, &str)> {
 fn split_at_word<'a>(text: &'a str, word: &str) -> (&'a str, &'a str) {
     let is_break = |neighbour: Option<char>| neighbour.is_none_or(char::is_whitespace);
     let mut found = text.rmatch_indices(word).map(|(at, _)| (&text[..at], &text[at + word.len()..]));
-    let found = found.find(|(before, after)| is_break(before.chars().next_back()) && after.starts_with(char::is_whitespace) && !before.trim_end().ends_with('='));
+    let found = found.find(|(before, after)| {
+        is_break(before.chars().next_back())
+            && after.starts_with(char::is_whitespace)
+            && !before.trim_end().ends_with('=')
+    });
     found.map_or((text.trim(), ""), |(before, after)| (before.trim(), after))
 }
 
 fn list(text: &str) -> Vec<&str> {
-    text.split(|character: char| character == ',' || character.is_whitespace()).filter(|item| !item.is_empty()).collect()
+    text.split(|character: char| character == ',' || character.is_whitespace())
+        .filter(|item| !item.is_empty())
+        .collect()
 }
 
 pub(crate) fn is_name(text: &str) -> bool {

@@ -33,26 +33,40 @@ pub(crate) struct Unit {
 impl Plan {
     pub fn new(project: &Project, model: &Model, source: ProgramSource) -> Result<Self, Diagnostic> {
         let bytes = files::read(&project.resolve(&source.file))?;
-        let permutations = Permutations::parse(&source.file, &files::decode(&bytes), model, project.settings.max_variants)?;
+        let permutations =
+            Permutations::parse(&source.file, &files::decode(&bytes), model, project.settings.max_variants)?;
         let settings = project.settings.programs.get(&source.name).cloned().unwrap_or_default();
         let is_wanted = |target: &Target| {
-            project.settings.targets.contains(target) && settings.targets.as_ref().is_none_or(|only| only.contains(target))
+            project.settings.targets.contains(target)
+                && settings.targets.as_ref().is_none_or(|only| only.contains(target))
         };
         let targets = Target::ALL.iter().copied().filter(is_wanted);
-        let targets: Vec<_> = targets.map(|target| Ok((target, Arguments::new(project, &settings, target)?))).collect::<Result<_, _>>()?;
+        let targets: Vec<_> = targets
+            .map(|target| Ok((target, Arguments::new(project, &settings, target)?)))
+            .collect::<Result<_, _>>()?;
 
-        let groups: Vec<Option<&str>> = permutations.named_entries().into_iter().map(Some).chain([None]).collect();
+        let groups: Vec<Option<&str>> =
+            permutations.named_entries().into_iter().map(Some).chain([None]).collect();
         let mut needs: BTreeMap<(usize, usize), BTreeSet<Option<String>>> = BTreeMap::new();
         for (target_index, (target, _)) in targets.iter().enumerate() {
-            for variant in (0..permutations.count()).filter(|variant| !permutations.is_excluded(*variant, *target)) {
+            for variant in
+                (0..permutations.count()).filter(|variant| !permutations.is_excluded(*variant, *target))
+            {
                 for &entry in &groups {
-                    needs.entry((target_index, permutations.project(variant, entry))).or_default().insert(entry.map(String::from));
+                    needs
+                        .entry((target_index, permutations.project(variant, entry)))
+                        .or_default()
+                        .insert(entry.map(String::from));
                 }
             }
         }
-        let units = needs.into_iter().map(|((target_index, variant), entries)| Unit { target_index, variant, entries }).collect();
+        let units = needs
+            .into_iter()
+            .map(|((target_index, variant), entries)| Unit { target_index, variant, entries })
+            .collect();
         let file_digest = files::digest(&bytes);
-        let digest = files::digest_of(&(&source.file, file_digest, &settings.entries, &permutations, &targets));
+        let digest =
+            files::digest_of(&(&source.file, file_digest, &settings.entries, &permutations, &targets));
         Ok(Self { source, settings, permutations, targets, units, digest, file_digest })
     }
 

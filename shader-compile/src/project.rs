@@ -39,14 +39,18 @@ impl Project {
 
     /// The cache folder that the user chose, or else `default`.
     pub fn cache_dir_or(default: PathBuf) -> PathBuf {
-        std::env::var_os(Self::CACHE_VARIABLE).filter(|chosen| !chosen.is_empty()).map_or(default, PathBuf::from)
+        std::env::var_os(Self::CACHE_VARIABLE)
+            .filter(|chosen| !chosen.is_empty())
+            .map_or(default, PathBuf::from)
     }
 
     /// Makes `folder` hold the HLSL library and the `generated` headers, which are paths with their text.
     pub fn write_headers(folder: &Path, mut generated: Vec<(String, String)>) -> Result<(), Diagnostic> {
         generated.extend(shader_library::FILES.iter().map(|(name, text)| ((*name).into(), (*text).into())));
         for subfolder in ["generated/", "shader/"] {
-            let inside = generated.iter().filter_map(|(name, text)| Some((name.strip_prefix(subfolder)?.into(), text.clone())));
+            let inside = generated
+                .iter()
+                .filter_map(|(name, text)| Some((name.strip_prefix(subfolder)?.into(), text.clone())));
             files::mirror(&folder.join(subfolder), &inside.collect::<Vec<_>>())?;
         }
         Ok(())

@@ -150,7 +150,13 @@ impl Settings {
             let before = text.get(..span.start).unwrap_or_default();
             let column = before.rsplit('\n').next().unwrap_or_default().chars().count();
             let line = before.matches('\n').count() + 1;
-            Diagnostic::error(error.message()).at(Location::new(&files::slashed(&path), &text, line, column, span.len()))
+            Diagnostic::error(error.message()).at(Location::new(
+                &files::slashed(&path),
+                &text,
+                line,
+                column,
+                span.len(),
+            ))
         })
     }
 

@@ -3,7 +3,8 @@
 use crate::{MAX_STRUCT_BYTES, MAX_TABLE_WORDS, Packing, Placed, Shape};
 
 /// Why an in-place struct cannot hold a `bool`.
-pub const BOOL_IN_PLACE: &str = "`bool` is 1 byte in Rust and 4 in HLSL: use `Bool32`, or make the struct a `table`";
+pub const BOOL_IN_PLACE: &str =
+    "`bool` is 1 byte in Rust and 4 in HLSL: use `Bool32`, or make the struct a `table`";
 
 /// A message built without an allocator. Text past its capacity is dropped.
 pub struct Message {

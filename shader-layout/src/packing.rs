@@ -128,7 +128,10 @@ impl Run {
         let shared_word = packing.words * packing.count + index / packing.tails_per_word();
         let shift = index % packing.tails_per_word() * packing.bits as usize;
         let is_whole = shared_word < packing.whole_words();
-        Position { word, bit: shift + if is_whole { (self.position.word + shared_word) * 32 } else { self.position.bit } }
+        Position {
+            word,
+            bit: shift + if is_whole { (self.position.word + shared_word) * 32 } else { self.position.bit },
+        }
     }
 
     /// The first bit and the width of leaf `index`, if leaves are integers of up to 32 bits.

@@ -60,7 +60,8 @@ impl Placer {
         if placed.offset < 256 && placed.offset & 3 == 0 {
             shape.padding_words |= field.padding_words << (placed.offset >> 2);
         }
-        shape.fingerprint = fingerprint::mix(shape.fingerprint, field.fingerprint ^ ((placed.offset as u64) << 32));
+        shape.fingerprint =
+            fingerprint::mix(shape.fingerprint, field.fingerprint ^ ((placed.offset as u64) << 32));
         placed
     }
 

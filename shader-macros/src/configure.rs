@@ -6,7 +6,11 @@ use shader_layout::syntax::{first_condition, resolve_condition};
 use syn::{DeriveInput, Ident};
 
 /// The item twice, once for each outcome of its first condition. rustc expands only the one that holds.
-pub(crate) fn split(macro_name: &str, arguments: &proc_macro::TokenStream, item: &DeriveInput) -> Option<TokenStream> {
+pub(crate) fn split(
+    macro_name: &str,
+    arguments: &proc_macro::TokenStream,
+    item: &DeriveInput,
+) -> Option<TokenStream> {
     let condition = first_condition(item)?;
     let [holds, fails] = [true, false].map(|outcome| {
         let mut item = item.clone();

@@ -12,23 +12,34 @@ pub(crate) fn expand(arguments: TokenStream, item: &DeriveInput) -> syn::Result<
     let declaration = EnumDecl::parse(arguments, item)?;
     let mut item = item.clone();
     item::strip_options(&mut item);
-    let DeriveInput { ident, vis, attrs, data: Data::Enum(data), .. } = &item else { return Ok(TokenStream::new()) };
+    let DeriveInput { ident, vis, attrs, data: Data::Enum(data), .. } = &item else {
+        return Ok(TokenStream::new());
+    };
 
     let attributes = Attributes::new(attrs, &[]);
     let derived_default = attributes.derives("Default").then(|| quote!(#[derive(::core::default::Default)]));
-    let initial = derived_default.is_some().then(|| quote!(const INITIAL: fn() -> Self = ::core::default::Default::default;));
+    let initial = derived_default.is_some().then(|| {
+        quote!(
+            const INITIAL: fn() -> Self = ::core::default::Default::default;
+        )
+    });
     let repr = (!declaration.has_repr).then(|| quote!(#[repr(u32)]));
     let (attributes, variants) = (attributes.tokens, &data.variants);
     let names: Vec<_> = variants.iter().map(|variant| &variant.ident).collect();
     let labels = declaration.variants.iter().map(|variant| &variant.naming.rust);
-    let ranges = declaration.variants.iter().zip(&names).filter(|_| declaration.has_repr).map(|(variant, name)| {
-        let label = &variant.naming.rust;
-        witness::fault(variant.naming.span, quote!(enum_value(#label, #ident::#name as i128)))
-    });
+    let ranges =
+        declaration.variants.iter().zip(&names).filter(|_| declaration.has_repr).map(|(variant, name)| {
+            let label = &variant.naming.rust;
+            witness::fault(variant.naming.span, quote!(enum_value(#label, #ident::#name as i128)))
+        });
     let (name, seed) = (&declaration.naming.hlsl, declaration.seed());
     let fingerprint = quote!(<#ident as ::shader_runtime::ShaderEnum>::FINGERPRINT);
-    let (helper, export) = (witness::helper_agrees(&declaration.naming, &fingerprint), witness::export(&declaration.naming, vis, &fingerprint));
-    let flags = declaration.is_flags.then(|| quote_spanned!(ident.span()=> ::shader_runtime::__flags!(#ident);));
+    let (helper, export) = (
+        witness::helper_agrees(&declaration.naming, &fingerprint),
+        witness::export(&declaration.naming, vis, &fingerprint),
+    );
+    let flags =
+        declaration.is_flags.then(|| quote_spanned!(ident.span()=> ::shader_runtime::__flags!(#ident);));
     Ok(quote! {
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
         #derived_default

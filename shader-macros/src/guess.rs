@@ -27,10 +27,18 @@ impl Guess {
             TypeExpr::Handle(kind, _) => Self::Layout(Shape::handle(*kind, 0)),
             TypeExpr::Named(_) => Self::Unknown,
             TypeExpr::Array(element, length) => match (Self::of(element), length) {
-                (Self::Exact(shape) | Self::Layout(shape), Length::Literal(len)) if *len == 0 || shape.size * len > MAX_STRUCT_BYTES => Self::Unknown,
+                (Self::Exact(shape) | Self::Layout(shape), Length::Literal(len))
+                    if *len == 0 || shape.size * len > MAX_STRUCT_BYTES =>
+                {
+                    Self::Unknown
+                }
                 (Self::Exact(shape), Length::Literal(len)) => Self::Exact(shape.array(*len)),
                 (Self::Layout(shape), Length::Literal(len)) => Self::Layout(shape.array(*len)),
-                (Self::Exact(shape) | Self::Layout(shape) | Self::Rows(shape), _) if shape.size.is_multiple_of(ROW_BYTES) => Self::Rows(shape.array(1)),
+                (Self::Exact(shape) | Self::Layout(shape) | Self::Rows(shape), _)
+                    if shape.size.is_multiple_of(ROW_BYTES) =>
+                {
+                    Self::Rows(shape.array(1))
+                }
                 _ => Self::Unknown,
             },
         }
@@ -47,12 +55,16 @@ impl Guess {
 /// The padding before each field and at the end, or `None` where only rustc can tell.
 pub(crate) fn gaps(rules: Rules, guesses: &[Guess]) -> Vec<Option<usize>> {
     let align_of = |shape: &Shape| if rules == Rules::Portable { shape.align } else { shape.tight_align };
-    let widest = guesses.iter().filter_map(|guess| guess.shape()).map(|shape| align_of(&shape)).max().unwrap_or(1);
+    let widest =
+        guesses.iter().filter_map(|guess| guess.shape()).map(|shape| align_of(&shape)).max().unwrap_or(1);
     // An array of whole rows moves what follows by a multiple of its element, which may keep every alignment.
-    let steady = |guess: &Guess| guess.shape().filter(|shape| !matches!(guess, Guess::Rows(_)) || shape.size.is_multiple_of(widest));
+    let steady = |guess: &Guess| {
+        guess.shape().filter(|shape| !matches!(guess, Guess::Rows(_)) || shape.size.is_multiple_of(widest))
+    };
 
     let mut placer = Placer::new(rules, 0);
-    let mut gaps: Vec<_> = guesses.iter().map_while(steady).map(|shape| Some(placer.push(&shape).gap)).collect();
+    let mut gaps: Vec<_> =
+        guesses.iter().map_while(steady).map(|shape| Some(placer.push(&shape).gap)).collect();
     if gaps.len() == guesses.len() {
         gaps.push(Some(placer.finish().1));
         return gaps;
@@ -63,7 +75,9 @@ pub(crate) fn gaps(rules: Rules, guesses: &[Guess]) -> Vec<Option<usize>> {
         let shape = guess.shape();
         gaps.push((shape.map_or(usize::MAX, |shape| align_of(&shape)) <= divisor).then_some(0));
         divisor = match shape {
-            Some(shape) if rules == Rules::Tight || shape.span == shape.size => divisor.max(align_of(&shape)).min(1 << shape.size.trailing_zeros()),
+            Some(shape) if rules == Rules::Tight || shape.span == shape.size => {
+                divisor.max(align_of(&shape)).min(1 << shape.size.trailing_zeros())
+            }
             _ => 0,
         };
     }

@@ -51,7 +51,8 @@ impl Expansion<'_> {
         let DeriveInput { ident, vis, .. } = self.item;
         let has_pads = self.gaps.iter().any(|gap| *gap != Some(0));
         let attributes = Attributes::new(&self.item.attrs, if has_pads { &["Debug"] } else { &[] });
-        let skip = (attributes.derives("Serialize") || attributes.derives("Deserialize")).then(|| quote!(#[serde(skip)]));
+        let skip = (attributes.derives("Serialize") || attributes.derives("Deserialize"))
+            .then(|| quote!(#[serde(skip)]));
         let (mut body, mut pads) = (TokenStream::new(), Vec::new());
         for index in 0..=self.fields.len() {
             if self.gaps[index] != Some(0) {
@@ -60,7 +61,12 @@ impl Expansion<'_> {
                 body.extend(quote!(#[doc(hidden)] #skip pub #pad: ::shader_runtime::Pad<{ #gap }>,));
                 pads.push(pad);
             }
-            body.extend(self.fields.get(index).map(|(_, field)| item::field_tokens(field)).map(|field| quote!(#field,)));
+            body.extend(
+                self.fields
+                    .get(index)
+                    .map(|(_, field)| item::field_tokens(field))
+                    .map(|field| quote!(#field,)),
+            );
         }
 
         let names: Vec<_> = self.fields.iter().map(|(_, field)| &field.ident).collect();
@@ -131,9 +137,16 @@ impl Expansion<'_> {
 
     fn traits(&self) -> TokenStream {
         let (ident, name, placement) = (&self.item.ident, &self.declaration.naming.hlsl, &self.placement);
-        let shape = self.exact.as_ref().map_or_else(|| quote!(#placement.shape), |(_, shape)| guess::shape_literal(shape));
+        let shape = self
+            .exact
+            .as_ref()
+            .map_or_else(|| quote!(#placement.shape), |(_, shape)| guess::shape_literal(shape));
         let fingerprint = self.fingerprint();
-        let initial = (!self.declaration.is_derived).then(|| quote!(const INITIAL: fn() -> Self = ::core::default::Default::default;));
+        let initial = (!self.declaration.is_derived).then(|| {
+            quote!(
+                const INITIAL: fn() -> Self = ::core::default::Default::default;
+            )
+        });
         let visit_handles = item::visit_handles(self.fields.iter().copied());
         let vertex = (self.rules == Rules::Tight).then(|| self.vertex());
         let export = witness::export(&self.declaration.naming, &self.item.vis, &fingerprint);
@@ -184,7 +197,8 @@ impl Expansion<'_> {
             return quote!(const _: () = { #layout_checks #helper };);
         }
         // Missing padding is reported with its fix, and would only be reported again here.
-        let gaps = (0..self.gaps.len()).filter(|index| self.gaps[*index] != Some(0)).map(|index| self.gap(index));
+        let gaps =
+            (0..self.gaps.len()).filter(|index| self.gaps[*index] != Some(0)).map(|index| self.gap(index));
         quote!(const _: () = if 0 #(+ #gaps)* == 0 { #layout_checks #helper };)
     }
 
@@ -213,20 +227,30 @@ impl Expansion<'_> {
                 faults.push((span, quote!(offset(#name, #offset, #asserted))));
             }
             let may_be_empty = matches!(declared.ty, TypeExpr::Array(..) | TypeExpr::Named(_));
-            if may_be_empty && !declared.is_padding && !matches!(self.guesses[index], Guess::Exact(_) | Guess::Layout(_)) {
+            if may_be_empty
+                && !declared.is_padding
+                && !matches!(self.guesses[index], Guess::Exact(_) | Guess::Layout(_))
+            {
                 let (shape, is_portable) = (shape_of(declared), self.rules == Rules::Portable);
                 faults.push((span, quote!(member(#name, &#shape, #is_portable))));
             }
         }
         let (naming, size) = (&self.declaration.naming, self.size());
         let name = &naming.rust;
-        faults.extend(self.declaration.asserted_size.as_ref().map(|asserted| (naming.span, quote!(size(#name, #size, #asserted)))));
+        faults.extend(
+            self.declaration
+                .asserted_size
+                .as_ref()
+                .map(|asserted| (naming.span, quote!(size(#name, #size, #asserted)))),
+        );
         faults.into_iter().map(|(span, call)| witness::fault(span, call)).collect()
     }
 
     fn offset(&self, index: usize) -> TokenStream {
         let placement = &self.placement;
-        self.exact.as_ref().map_or_else(|| quote!(#placement.fields[#index].offset), |(offsets, _)| number(offsets[index]))
+        self.exact
+            .as_ref()
+            .map_or_else(|| quote!(#placement.fields[#index].offset), |(offsets, _)| number(offsets[index]))
     }
 
     /// The padding before field `index`, or at the end.
@@ -246,19 +270,29 @@ impl Expansion<'_> {
 
     fn fingerprint(&self) -> TokenStream {
         let placement = &self.placement;
-        self.exact.as_ref().map_or_else(|| quote!(#placement.shape.fingerprint), |(_, shape)| shape.fingerprint.into_token_stream())
+        self.exact.as_ref().map_or_else(
+            || quote!(#placement.shape.fingerprint),
+            |(_, shape)| shape.fingerprint.into_token_stream(),
+        )
     }
 }
 
 fn place_exactly(declaration: &StructDecl, rules: Rules, guesses: &[Guess]) -> Option<(Vec<usize>, Shape)> {
     let mut placer = Placer::new(rules, declaration.seed());
-    let offsets = guesses.iter().map(|guess| if let Guess::Exact(shape) = guess { Some(placer.push(shape).offset) } else { None });
-    Some((offsets.collect::<Option<_>>()?, placer.finish().0)).filter(|(_, shape)| shape.size <= MAX_STRUCT_BYTES)
+    let offsets = guesses
+        .iter()
+        .map(|guess| if let Guess::Exact(shape) = guess { Some(placer.push(shape).offset) } else { None });
+    Some((offsets.collect::<Option<_>>()?, placer.finish().0))
+        .filter(|(_, shape)| shape.size <= MAX_STRUCT_BYTES)
 }
 
 fn shape_of(field: &FieldDecl) -> TokenStream {
     let written = &field.written;
-    if field.is_foreign { guess::shape_expression(&field.ty, written) } else { quote!(<#written as ::shader_runtime::ShaderType>::SHAPE) }
+    if field.is_foreign {
+        guess::shape_expression(&field.ty, written)
+    } else {
+        quote!(<#written as ::shader_runtime::ShaderType>::SHAPE)
+    }
 }
 
 fn number(value: usize) -> TokenStream {

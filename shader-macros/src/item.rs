@@ -64,25 +64,38 @@ pub(crate) fn strip_options(item: &mut DeriveInput) {
 
 /// A field's value in `Default`, or `None` if that is known to be zero.
 pub(crate) fn default_value(field: &FieldDecl) -> Option<TokenStream> {
-    let is_zero = field.is_foreign || matches!(field.ty.innermost(), TypeExpr::Builtin(Type::Scalar(_) | Type::Vector(..)) | TypeExpr::Handle(..));
+    let is_zero = field.is_foreign
+        || matches!(
+            field.ty.innermost(),
+            TypeExpr::Builtin(Type::Scalar(_) | Type::Vector(..)) | TypeExpr::Handle(..)
+        );
     // `DQuat` is a vector whose default isn't zero.
-    let is_zero = is_zero && !matches!(field.ty.innermost(), TypeExpr::Builtin(Type::Vector(lane, 4)) if lane.number().is_some_and(|scalar| scalar.bytes == 8) && !field.is_foreign);
+    let is_zero = is_zero
+        && !matches!(field.ty.innermost(), TypeExpr::Builtin(Type::Vector(lane, 4)) if lane.number().is_some_and(|scalar| scalar.bytes == 8) && !field.is_foreign);
     let explicit = field.default.clone().filter(|_| asset_path(field).is_none());
     explicit.or_else(|| (!is_zero).then(|| quote!(::shader_runtime::Field::initial())))
 }
 
 /// The path in `#[shader(default = "..")]` on a texture.
 pub(crate) fn asset_path(field: &FieldDecl) -> Option<syn::LitStr> {
-    let is_handle = matches!(field.ty, TypeExpr::Handle(..) | TypeExpr::Builtin(Type::Handle(..)) | TypeExpr::Named(_));
+    let is_handle =
+        matches!(field.ty, TypeExpr::Handle(..) | TypeExpr::Builtin(Type::Handle(..)) | TypeExpr::Named(_));
     syn::parse2(field.default.clone().filter(|_| is_handle)?).ok()
 }
 
 /// The `visit_handles` method, unless no field can hold a handle.
-pub(crate) fn visit_handles<'a>(fields: impl Iterator<Item = (&'a FieldDecl, &'a Field)>) -> Option<TokenStream> {
+pub(crate) fn visit_handles<'a>(
+    fields: impl Iterator<Item = (&'a FieldDecl, &'a Field)>,
+) -> Option<TokenStream> {
     let may_hold = |field: &FieldDecl| {
-        !field.is_foreign && matches!(field.ty.innermost(), TypeExpr::Handle(..) | TypeExpr::Builtin(Type::Handle(..)) | TypeExpr::Named(_))
+        !field.is_foreign
+            && matches!(
+                field.ty.innermost(),
+                TypeExpr::Handle(..) | TypeExpr::Builtin(Type::Handle(..)) | TypeExpr::Named(_)
+            )
     };
-    let names: Vec<_> = fields.filter(|(declared, _)| may_hold(declared)).map(|(_, field)| &field.ident).collect();
+    let names: Vec<_> =
+        fields.filter(|(declared, _)| may_hold(declared)).map(|(_, field)| &field.ident).collect();
     (!names.is_empty()).then(|| {
         quote! {
             fn visit_handles(&self, visit: &mut ::shader_runtime::HandleVisitor<'_>) {

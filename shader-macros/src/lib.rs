@@ -27,7 +27,8 @@ pub fn shader_struct(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 #[proc_macro_derive(ShaderStruct, attributes(shader))]
 pub fn derive_shader_struct(item: TokenStream) -> TokenStream {
-    let expanded = syn::parse(item).and_then(|item| Ok(expand_struct(&StructDecl::parse(None, &item)?, &item)));
+    let expanded =
+        syn::parse(item).and_then(|item| Ok(expand_struct(&StructDecl::parse(None, &item)?, &item)));
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 

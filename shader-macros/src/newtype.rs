@@ -13,12 +13,20 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStrea
     let (declared, field) = (&declaration.fields[0], item::fields_of(item)[0]);
     let (inner, stored) = (&field.ty, &declared.written);
     let shape = quote!(<#stored as ::shader_runtime::ShaderType>::SHAPE);
-    let check = if declared.is_foreign { quote!(check_foreign::<#inner>(0, 0, #shape.size)) } else { quote!(check_field::<#inner>(0, 0, ())) };
-    let initial = item::default_value(declared).unwrap_or_else(|| quote!(::shader_runtime::bytemuck::Zeroable::zeroed()));
+    let check = if declared.is_foreign {
+        quote!(check_foreign::<#inner>(0, 0, #shape.size))
+    } else {
+        quote!(check_field::<#inner>(0, 0, ()))
+    };
+    let initial = item::default_value(declared)
+        .unwrap_or_else(|| quote!(::shader_runtime::bytemuck::Zeroable::zeroed()));
     let helper = witness::helper_agrees(&declaration.naming, &quote!(#shape.fingerprint));
     let export = witness::export(&declaration.naming, vis, &quote!(#shape.fingerprint));
     let name = &declaration.naming.rust;
-    let size = declaration.asserted_size.as_ref().map(|asserted| witness::fault(declaration.naming.span, quote!(size(#name, #shape.size, #asserted))));
+    let size = declaration
+        .asserted_size
+        .as_ref()
+        .map(|asserted| witness::fault(declaration.naming.span, quote!(size(#name, #shape.size, #asserted))));
 
     let definition = (!declaration.is_derived).then(|| {
         let has_repr = item.attrs.iter().any(|attribute| attribute.path().is_ident("repr"));

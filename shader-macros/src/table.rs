@@ -12,7 +12,8 @@ use crate::witness;
 pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStream {
     let DeriveInput { ident, vis, .. } = item;
     let head = (declaration.kind == Kind::Material).then(StructDecl::material_head);
-    let fields: Vec<(&FieldDecl, &Field)> = declaration.fields.iter().zip(head.iter().chain(item::fields_of(item))).collect();
+    let fields: Vec<(&FieldDecl, &Field)> =
+        declaration.fields.iter().zip(head.iter().chain(item::fields_of(item))).collect();
     let layout = format_ident!("__SHADER_LAYOUT_{}", declaration.naming.rust);
     let (count, seed, name) = (fields.len(), declaration.seed(), &declaration.naming.hlsl);
     let attributes = Attributes::new(&item.attrs, &[]).tokens;
@@ -29,7 +30,10 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStrea
     let codec = codec(&fields, &layout);
     let visit_handles = item::visit_handles(fields.iter().copied());
     let fingerprint = quote!(#layout.packing.fingerprint);
-    let (helper, export) = (witness::helper_agrees(&declaration.naming, &fingerprint), witness::export(&declaration.naming, vis, &fingerprint));
+    let (helper, export) = (
+        witness::helper_agrees(&declaration.naming, &fingerprint),
+        witness::export(&declaration.naming, vis, &fingerprint),
+    );
     let faults = faults(declaration, &fields, &layout);
     quote! {
         #attributes
@@ -104,7 +108,9 @@ fn faults(declaration: &StructDecl, fields: &[(&FieldDecl, &Field)], layout: &sy
     }
     let (name, span) = (&declaration.naming.rust, declaration.naming.span);
     faults.extend(witness::fault(span, quote!(table_size(#name, #layout.packing.total_words()))));
-    faults.extend(declaration.asserted_size.as_ref().map(|asserted| witness::fault(span, quote!(size(#name, #layout.packing.total_words() * 4, #asserted)))));
+    faults.extend(declaration.asserted_size.as_ref().map(|asserted| {
+        witness::fault(span, quote!(size(#name, #layout.packing.total_words() * 4, #asserted)))
+    }));
     faults
 }
 

@@ -17,7 +17,11 @@ pub(crate) fn helper_agrees(naming: &Naming, fingerprint: &TokenStream) -> Token
 }
 
 /// Lets the build helper of a dependent crate check its own reading, without knowing a path to the item.
-pub(crate) fn export(naming: &Naming, visibility: &Visibility, fingerprint: &TokenStream) -> Option<TokenStream> {
+pub(crate) fn export(
+    naming: &Naming,
+    visibility: &Visibility,
+    fingerprint: &TokenStream,
+) -> Option<TokenStream> {
     // Nothing can depend on a binary.
     let is_reachable = std::env::var_os("CARGO_BIN_NAME").is_none();
     let key = (is_reachable && !matches!(visibility, Visibility::Inherited)).then(|| key(naming))?;
@@ -36,5 +40,10 @@ fn key(naming: &Naming) -> u64 {
     let span = naming.span.unwrap();
     let file = span.file();
     let file_name = file.rsplit(['/', '\\']).next().unwrap_or_default();
-    declaration_key(&std::env::var("CARGO_PKG_NAME").unwrap_or_default(), file_name, span.line(), &naming.rust)
+    declaration_key(
+        &std::env::var("CARGO_PKG_NAME").unwrap_or_default(),
+        file_name,
+        span.line(),
+        &naming.rust,
+    )
 }

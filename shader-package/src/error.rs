@@ -18,7 +18,9 @@ pub enum PackageError {
 impl fmt::Display for PackageError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Io { path, source } => write!(f, "cannot read the shader package {}: {source}", path.display()),
+            Self::Io { path, source } => {
+                write!(f, "cannot read the shader package {}: {source}", path.display())
+            }
             Self::NotAPackage => f.write_str("not a shader package, or corrupt at its first bytes"),
             Self::Truncated { expected, found } => {
                 write!(f, "the shader package is truncated: it has {found} bytes and needs {expected}")

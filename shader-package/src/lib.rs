@@ -18,7 +18,8 @@ pub use format::{FORMAT_VERSION, checksum};
 pub use program::{Dimension, EntryPoint, ProgramInfo, ShaderId};
 pub use reader::{Package, Shader};
 pub use reflection::{
-    Binding, BindingKind, BindingRole, Block, BlockMember, Layout, Reflection, SpecializationConstant, Varying,
+    Binding, BindingKind, BindingRole, Block, BlockMember, Layout, Reflection, SpecializationConstant,
+    Varying,
 };
 pub use stage::{Stage, Target};
 pub use writer::PackageWriter;

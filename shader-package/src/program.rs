@@ -53,7 +53,11 @@ impl ProgramInfo {
     }
 
     /// The entry points that a variant has on a target. There are none if it is excluded there.
-    pub fn shaders_of(&self, target: Target, variant: usize) -> impl Iterator<Item = (&EntryPoint, ShaderId)> {
+    pub fn shaders_of(
+        &self,
+        target: Target,
+        variant: usize,
+    ) -> impl Iterator<Item = (&EntryPoint, ShaderId)> {
         let target_index = self.targets.iter().position(|known| *known == target);
         let target_index = target_index.filter(|_| variant < self.variant_count());
         let shaders = target_index.map_or(&[][..], |index| &self.shaders[self.slot(index, variant, 0)..]);
@@ -79,7 +83,8 @@ impl Dimension {
     /// A variant as `NAME=value` pairs.
     pub fn describe(dimensions: &[Self], variant: usize) -> String {
         let pairs = dimensions.iter().zip(Self::choices(dimensions, variant));
-        let pairs = pairs.map(|(dimension, choice)| format!("{}={}", dimension.name, dimension.values[choice]));
+        let pairs =
+            pairs.map(|(dimension, choice)| format!("{}={}", dimension.name, dimension.values[choice]));
         pairs.collect::<Vec<_>>().join(" ")
     }
 }

@@ -34,7 +34,9 @@ impl Package {
     /// Reads and checks the package at `path`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, PackageError> {
         let path = path.as_ref();
-        Self::from_bytes(&std::fs::read(path).map_err(|source| PackageError::Io { path: path.into(), source })?)
+        Self::from_bytes(
+            &std::fs::read(path).map_err(|source| PackageError::Io { path: path.into(), source })?,
+        )
     }
 
     /// Copies and checks a package. `bytes` need not be aligned.
@@ -85,7 +87,9 @@ impl Package {
         target: Target,
         variant: usize,
     ) -> impl Iterator<Item = Shader<'a>> {
-        program.shaders_of(target, variant).filter_map(move |(entry, id)| self.shader(program, entry, target, id))
+        program
+            .shaders_of(target, variant)
+            .filter_map(move |(entry, id)| self.shader(program, entry, target, id))
     }
 
     /// Every shader of every program, with its variant.
@@ -101,13 +105,20 @@ impl Package {
     /// The Vulkan features that its shaders need between them, sorted.
     pub fn features(&self) -> Vec<&str> {
         let reflections = self.0.reflections.iter().flatten();
-        let mut features: Vec<&str> = reflections.flat_map(|found| &found.features).map(String::as_str).collect();
+        let mut features: Vec<&str> =
+            reflections.flat_map(|found| &found.features).map(String::as_str).collect();
         features.sort_unstable();
         features.dedup();
         features
     }
 
-    fn shader<'a>(&'a self, program: &'a ProgramInfo, entry: &'a EntryPoint, target: Target, id: ShaderId) -> Option<Shader<'a>> {
+    fn shader<'a>(
+        &'a self,
+        program: &'a ProgramInfo,
+        entry: &'a EntryPoint,
+        target: Target,
+        id: ShaderId,
+    ) -> Option<Shader<'a>> {
         let record = self.0.index.shaders.get(id.0 as usize)?;
         let range = &self.0.blobs[record.code as usize];
         Some(Shader {
@@ -136,13 +147,16 @@ impl Package {
             blobs.get(shader.code as usize).ok_or_else(inconsistent)?;
             let blob = shader.reflection as usize;
             if reflections.get(blob).ok_or_else(inconsistent)?.is_none() {
-                let encoded = Some(&bytes[blobs[blob].clone()]).filter(|data| checksum(data) == index.blobs[blob].checksum);
+                let encoded = Some(&bytes[blobs[blob].clone()])
+                    .filter(|data| checksum(data) == index.blobs[blob].checksum);
                 let decoded = encoded.and_then(|data| postcard::from_bytes(data).ok());
-                reflections[blob] = Some(decoded.ok_or(PackageError::Corrupt("its reflection fails its checksum"))?);
+                reflections[blob] =
+                    Some(decoded.ok_or(PackageError::Corrupt("its reflection fails its checksum"))?);
             }
         }
         let is_whole = |program: &ProgramInfo| {
-            let slots = program.variant_count().checked_mul(program.targets.len() * program.entry_points.len());
+            let slots =
+                program.variant_count().checked_mul(program.targets.len() * program.entry_points.len());
             slots == Some(program.shaders.len())
                 && !program.shaders.is_empty()
                 && program.shaders.iter().flatten().all(|id| (id.0 as usize) < index.shaders.len())
@@ -196,7 +210,9 @@ fn read_index(bytes: &[u8]) -> Result<(Index, usize), PackageError> {
         return Err(PackageError::NotAPackage);
     }
     let number = |at: usize, len: usize| {
-        let field = bytes.get(at..at + len).ok_or(PackageError::Truncated { expected: HEADER_BYTES as u64, found })?;
+        let field = bytes
+            .get(at..at + len)
+            .ok_or(PackageError::Truncated { expected: HEADER_BYTES as u64, found })?;
         Ok(field.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)))
     };
     match number(VERSION_AT, 4)? as u32 {
@@ -212,8 +228,10 @@ fn read_index(bytes: &[u8]) -> Result<(Index, usize), PackageError> {
         return Err(PackageError::Corrupt("it has bytes past its end"));
     }
     let index = bytes[HEADER_BYTES..].get(..number(INDEX_BYTES_AT, 4)? as usize);
-    let index = index.filter(|index| index.len().is_multiple_of(BLOB_ALIGN) && checksum(index) == index_checksum);
+    let index =
+        index.filter(|index| index.len().is_multiple_of(BLOB_ALIGN) && checksum(index) == index_checksum);
     let index = index.ok_or(PackageError::Corrupt("its index fails its checksum"))?;
-    let decoded = postcard::from_bytes(index).map_err(|_| PackageError::Corrupt("its index cannot be decoded"))?;
+    let decoded =
+        postcard::from_bytes(index).map_err(|_| PackageError::Corrupt("its index cannot be decoded"))?;
     Ok((decoded, HEADER_BYTES + index.len()))
 }

@@ -79,11 +79,26 @@ pub struct Block {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Layout {
     /// A scalar, or a vector of `width`.
-    Vector { scalar: Scalar, width: u32 },
+    Vector {
+        scalar: Scalar,
+        width: u32,
+    },
     /// `vectors` columns or rows, whichever are contiguous.
-    Matrix { scalar: Scalar, width: u32, vectors: u32, stride: u32 },
-    Array { element: Box<Layout>, len: u32, stride: u32 },
-    Struct { name: String, members: Vec<BlockMember> },
+    Matrix {
+        scalar: Scalar,
+        width: u32,
+        vectors: u32,
+        stride: u32,
+    },
+    Array {
+        element: Box<Layout>,
+        len: u32,
+        stride: u32,
+    },
+    Struct {
+        name: String,
+        members: Vec<BlockMember>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -143,9 +158,11 @@ impl Layout {
             Self::Array { element, len, stride } => {
                 len.saturating_sub(1).saturating_mul(*stride).saturating_add(element.extent())
             }
-            Self::Struct { members, .. } => {
-                members.iter().map(|member| member.offset.saturating_add(member.layout.extent())).max().unwrap_or(0)
-            }
+            Self::Struct { members, .. } => members
+                .iter()
+                .map(|member| member.offset.saturating_add(member.layout.extent()))
+                .max()
+                .unwrap_or(0),
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::format::{BLOB_ALIGN, BlobRecord, FORMAT_VERSION, HEADER_BYTES, Index, MAGIC, ShaderRecord, checksum};
+use crate::format::{
+    BLOB_ALIGN, BlobRecord, FORMAT_VERSION, HEADER_BYTES, Index, MAGIC, ShaderRecord, checksum,
+};
 use crate::{ProgramInfo, Reflection, ShaderId};
 
 /// A package under construction. Equal blobs are stored once.
@@ -44,7 +46,8 @@ impl PackageWriter {
         let total = (HEADER_BYTES + index.len() + self.data.len()) as u64;
         let version_and_index_len = [FORMAT_VERSION, index.len() as u32].map(u32::to_le_bytes);
         let total_and_checksum = [total, checksum(&index)].map(u64::to_le_bytes);
-        [MAGIC, version_and_index_len.as_flattened(), total_and_checksum.as_flattened(), &index, &self.data].concat()
+        [MAGIC, version_and_index_len.as_flattened(), total_and_checksum.as_flattened(), &index, &self.data]
+            .concat()
     }
 
     fn add_blob(&mut self, (bytes, checksum): (&[u8], u64)) -> u32 {

@@ -19,7 +19,10 @@ pub struct RootSignature {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RootParameter {
-    Constants { register: Register, words: u32 },
+    Constants {
+        register: Register,
+        words: u32,
+    },
     Buffer(Register),
     /// Each range follows the one before. A count of 0 is unbounded.
     Table(Vec<(Register, u32)>),
@@ -78,12 +81,24 @@ impl RootSignature {
     pub fn new<'a>(shaders: impl IntoIterator<Item = Shader<'a>>) -> Self {
         let (mut signature, mut bindings) = (Self::default(), Vec::<&Binding>::new());
         for shader in shaders {
-            signature.flags |= if shader.stage == Stage::Vertex && !shader.reflection.inputs.is_empty() { FLAGS[0].0 } else { 0 };
+            signature.flags |= if shader.stage == Stage::Vertex && !shader.reflection.inputs.is_empty() {
+                FLAGS[0].0
+            } else {
+                0
+            };
             bindings.extend(&shader.reflection.bindings);
         }
-        let rank = |binding: &Binding| (binding.role != BindingRole::RootConstants, binding.role != BindingRole::RootBuffer, Register::of(binding));
+        let rank = |binding: &Binding| {
+            (
+                binding.role != BindingRole::RootConstants,
+                binding.role != BindingRole::RootBuffer,
+                Register::of(binding),
+            )
+        };
         bindings.sort_by_key(|binding| rank(binding));
-        bindings.dedup_by_key(|binding| (binding.role, Register { name: String::new(), ..Register::of(binding) }));
+        bindings.dedup_by_key(|binding| {
+            (binding.role, Register { name: String::new(), ..Register::of(binding) })
+        });
 
         // Samplers cannot share a table with other descriptors, and nothing can follow an unbounded range.
         let mut tables = vec![Vec::new(), Vec::new()];
@@ -100,7 +115,9 @@ impl RootSignature {
                 BindingRole::Ordinary => tables[usize::from(is_sampler)].push((register, binding.count)),
             }
         }
-        signature.parameters.extend(tables.into_iter().filter(|ranges| !ranges.is_empty()).map(RootParameter::Table));
+        signature
+            .parameters
+            .extend(tables.into_iter().filter(|ranges| !ranges.is_empty()).map(RootParameter::Table));
         signature
     }
 }
@@ -117,23 +134,31 @@ impl Register {
     }
 
     fn clause(&self, extra: &str) -> String {
-        let (keyword, letter) = [("SRV", 't'), ("UAV", 'u'), ("CBV", 'b'), ("Sampler", 's')][self.class as usize];
+        let (keyword, letter) =
+            [("SRV", 't'), ("UAV", 'u'), ("CBV", 'b'), ("Sampler", 's')][self.class as usize];
         format!("{keyword}({letter}{}, space = {}{extra})", self.index, self.space)
     }
 }
 
 impl fmt::Display for RootSignature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flags: Vec<&str> = FLAGS.iter().filter(|(bit, _)| self.flags & bit != 0).map(|(_, name)| *name).collect();
+        let flags: Vec<&str> =
+            FLAGS.iter().filter(|(bit, _)| self.flags & bit != 0).map(|(_, name)| *name).collect();
         write!(f, "RootFlags({})", if flags.is_empty() { "0".into() } else { flags.join(" | ") })?;
         self.parameters.iter().try_for_each(|parameter| match parameter {
             RootParameter::Constants { register, words } => {
-                write!(f, ", RootConstants(num32BitConstants = {words}, b{}, space = {})", register.index, register.space)
+                write!(
+                    f,
+                    ", RootConstants(num32BitConstants = {words}, b{}, space = {})",
+                    register.index, register.space
+                )
             }
             RootParameter::Buffer(register) => write!(f, ", {}", register.clause("")),
             RootParameter::Table(ranges) => {
                 let count = |count: u32| if count == 0 { "unbounded".into() } else { count.to_string() };
-                let clauses = ranges.iter().map(|(register, len)| register.clause(&format!(", numDescriptors = {}", count(*len))));
+                let clauses = ranges
+                    .iter()
+                    .map(|(register, len)| register.clause(&format!(", numDescriptors = {}", count(*len))));
                 write!(f, ", DescriptorTable({})", clauses.collect::<Vec<_>>().join(", "))
             }
         })
@@ -142,32 +167,36 @@ impl fmt::Display for RootSignature {
 
 /// The input layout that feeds a vertex shader from `buffers`.
 pub fn input_elements(shader: &Shader, buffers: &[VertexLayout]) -> Result<Vec<InputElement>, ProgramError> {
-    let elements = VertexLayout::resolve(buffers, shader)?.into_iter().map(|(input, input_slot, attribute)| {
-        let (scalar, width) = (attribute.scalar, attribute.width);
-        // DXGI numbers each family's formats in a row, starting with its float or its unorm.
-        let first = match (scalar.bytes, width) {
-            (4, 1..=4) => Some([41, 16, 6, 2][width as usize - 1]),
-            (2, 1 | 2 | 4) => Some([54, 34, 10][width as usize / 2]),
-            (1, 1 | 2 | 4) => Some([60, 48, 27][width as usize / 2]),
-            _ => None,
-        };
-        let step = match (scalar.kind, scalar.bytes) {
-            (ScalarKind::Float, _) => 0,
-            (ScalarKind::Unorm, _) | (ScalarKind::Uint, 4) => 1,
-            (ScalarKind::Uint, _) | (ScalarKind::Sint, 4) => 2,
-            (ScalarKind::Snorm, _) => 3,
-            (ScalarKind::Sint, _) => 4,
-        };
-        let cause = || format!("DXGI has no format for {}, which is {width} of {scalar}", input.semantic);
-        Ok(InputElement {
-            semantic_name: input.semantic.clone(),
-            semantic_index: input.semantic_index,
-            format: first.ok_or_else(|| ProgramError::VertexInput { shader: shader.to_string(), cause: cause() })? + step,
-            input_slot,
-            aligned_byte_offset: attribute.offset,
-            is_per_instance: buffers[input_slot as usize].is_per_instance,
-        })
-    });
+    let elements =
+        VertexLayout::resolve(buffers, shader)?.into_iter().map(|(input, input_slot, attribute)| {
+            let (scalar, width) = (attribute.scalar, attribute.width);
+            // DXGI numbers each family's formats in a row, starting with its float or its unorm.
+            let first = match (scalar.bytes, width) {
+                (4, 1..=4) => Some([41, 16, 6, 2][width as usize - 1]),
+                (2, 1 | 2 | 4) => Some([54, 34, 10][width as usize / 2]),
+                (1, 1 | 2 | 4) => Some([60, 48, 27][width as usize / 2]),
+                _ => None,
+            };
+            let step = match (scalar.kind, scalar.bytes) {
+                (ScalarKind::Float, _) => 0,
+                (ScalarKind::Unorm, _) | (ScalarKind::Uint, 4) => 1,
+                (ScalarKind::Uint, _) | (ScalarKind::Sint, 4) => 2,
+                (ScalarKind::Snorm, _) => 3,
+                (ScalarKind::Sint, _) => 4,
+            };
+            let cause = || format!("DXGI has no format for {}, which is {width} of {scalar}", input.semantic);
+            Ok(InputElement {
+                semantic_name: input.semantic.clone(),
+                semantic_index: input.semantic_index,
+                format: first.ok_or_else(|| ProgramError::VertexInput {
+                    shader: shader.to_string(),
+                    cause: cause(),
+                })? + step,
+                input_slot,
+                aligned_byte_offset: attribute.offset,
+                is_per_instance: buffers[input_slot as usize].is_per_instance,
+            })
+        });
     elements.collect()
 }
 
@@ -188,7 +217,11 @@ impl From<SamplerPreset> for SamplerDesc {
                 AddressMode::Clamp => 3,
                 AddressMode::Border => 4,
             },
-            max_anisotropy: if preset.filter == Filter::Anisotropic { SamplerPreset::MAX_ANISOTROPY } else { 1 },
+            max_anisotropy: if preset.filter == Filter::Anisotropic {
+                SamplerPreset::MAX_ANISOTROPY
+            } else {
+                1
+            },
             comparison_func: if is_shadow { 4 } else { 1 },
             border_color: [if is_shadow { 1.0 } else { 0.0 }; 4],
             max_lod: if preset.has_mips { f32::MAX } else { 0.0 },

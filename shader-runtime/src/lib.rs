@@ -45,7 +45,10 @@ pub use shader_package::{Package, PackageError, Reflection, Shader, Stage, Targe
 pub use program::{Binding, EnumChoice, PermutationKey, Program, ProgramError, Variant};
 pub use sampler::{AddressMode, Filter, SamplerPreset};
 pub use table::{PackError, Packed, Table};
-pub use traits::{Field, HandleVisitor, Matches, NO_ROOT, Plain, ShaderData, ShaderStruct, ShaderType, UNTYPED, Untyped, as_bytes};
+pub use traits::{
+    Field, HandleVisitor, Matches, NO_ROOT, Plain, ShaderData, ShaderStruct, ShaderType, UNTYPED, Untyped,
+    as_bytes,
+};
 pub use types::*;
 pub use vertex::{Vertex, VertexAttribute, VertexField, VertexLayout};
 

@@ -4,7 +4,9 @@ use std::fmt;
 
 use bytemuck::Pod;
 use shader_layout::fault::Message;
-pub use shader_layout::{Lanes, Packing, Placed, Placement, Rules, Run, Shape, TableLayout, fault, fingerprint};
+pub use shader_layout::{
+    Lanes, Packing, Placed, Placement, Rules, Run, Shape, TableLayout, fault, fingerprint,
+};
 
 use crate::table::{read_integer, write_integer};
 use crate::{Enum, InvalidEnum, PackError, Package, Plain, ShaderEnum, ShaderType, Table};
@@ -45,7 +47,8 @@ pub const fn check_builtin<T: ShaderType>(actual: usize, expected: usize, finger
 #[track_caller]
 pub const fn check_foreign<T: Pod>(actual: usize, expected: usize, size: usize) {
     if size_of::<T>() != size {
-        let message = Message::new("this type takes ").number(size_of::<T>()).text(" bytes, but its `as` type takes ");
+        let message =
+            Message::new("this type takes ").number(size_of::<T>()).text(" bytes, but its `as` type takes ");
         report(Some(message.number(size).text(": name a type of the same size")));
     }
     if actual != expected {
@@ -55,8 +58,11 @@ pub const fn check_foreign<T: Pod>(actual: usize, expected: usize, size: usize) 
 
 #[track_caller]
 const fn misplaced(actual: usize, expected: usize) {
-    let message = Message::new("Rust puts this field at byte ").number(actual).text(", but HLSL at ").number(expected);
-    report(Some(message.text(": if its type is aligned for SIMD, describe it with `as = Vec4`, `Vec3A` or `Mat4`")));
+    let message =
+        Message::new("Rust puts this field at byte ").number(actual).text(", but HLSL at ").number(expected);
+    report(Some(
+        message.text(": if its type is aligned for SIMD, describe it with `as = Vec4`, `Vec3A` or `Mat4`"),
+    ));
 }
 
 #[track_caller]
@@ -124,7 +130,11 @@ pub const fn size_of_field<T, F>(_select: fn(&T) -> *const F) -> usize {
     size_of::<F>()
 }
 
-pub fn debug_struct(f: &mut fmt::Formatter<'_>, name: &str, fields: &[(&str, &dyn fmt::Debug)]) -> fmt::Result {
+pub fn debug_struct(
+    f: &mut fmt::Formatter<'_>,
+    name: &str,
+    fields: &[(&str, &dyn fmt::Debug)],
+) -> fmt::Result {
     fields.iter().fold(&mut f.debug_struct(name), |output, (name, value)| output.field(name, value)).finish()
 }
 
@@ -159,7 +169,12 @@ fn pack_failed(name: &str, error: PackError) -> ! {
 }
 
 #[inline]
-pub fn write_enum<E: ShaderEnum>(value: E, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
+pub fn write_enum<E: ShaderEnum>(
+    value: E,
+    words: &mut [u32],
+    run: &Run,
+    first: usize,
+) -> Result<(), PackError> {
     write_integer(words, run, first, value.to_u32().into(), false)
 }
 
@@ -173,7 +188,8 @@ pub fn read_enum<E: ShaderEnum>(words: &[u32], run: &Run, first: usize) -> Resul
 pub struct Aligned<Bytes: ?Sized>(pub Bytes);
 
 pub fn open_embedded(bytes: &'static Aligned<[u8]>) -> Package {
-    Package::from_static(bytemuck::cast_slice(&bytes.0)).expect("shader-build and shader-runtime must be of one version")
+    Package::from_static(bytemuck::cast_slice(&bytes.0))
+        .expect("shader-build and shader-runtime must be of one version")
 }
 
 /// `Clone`, `Copy` and `Pod` for a `ShaderType`.
@@ -231,12 +247,21 @@ macro_rules! __same_as {
             }
 
             #[inline]
-            fn write(&self, words: &mut [u32], run: &$crate::__private::Run, first: usize) -> ::core::result::Result<(), $crate::PackError> {
+            fn write(
+                &self,
+                words: &mut [u32],
+                run: &$crate::__private::Run,
+                first: usize,
+            ) -> ::core::result::Result<(), $crate::PackError> {
                 $crate::Field::write(&$crate::__private::convert::<Self, $stored>(*self), words, run, first)
             }
 
             #[inline]
-            fn read(words: &[u32], run: &$crate::__private::Run, first: usize) -> ::core::result::Result<Self, $crate::InvalidEnum> {
+            fn read(
+                words: &[u32],
+                run: &$crate::__private::Run,
+                first: usize,
+            ) -> ::core::result::Result<Self, $crate::InvalidEnum> {
                 <$stored as $crate::Field>::read(words, run, first).map($crate::__private::convert)
             }
         }
@@ -300,12 +325,21 @@ macro_rules! __enum_field {
             }
 
             #[inline]
-            fn write(&self, words: &mut [u32], run: &$crate::__private::Run, first: usize) -> ::core::result::Result<(), $crate::PackError> {
+            fn write(
+                &self,
+                words: &mut [u32],
+                run: &$crate::__private::Run,
+                first: usize,
+            ) -> ::core::result::Result<(), $crate::PackError> {
                 $crate::__private::write_enum(*self, words, run, first)
             }
 
             #[inline]
-            fn read(words: &[u32], run: &$crate::__private::Run, first: usize) -> ::core::result::Result<Self, $crate::InvalidEnum> {
+            fn read(
+                words: &[u32],
+                run: &$crate::__private::Run,
+                first: usize,
+            ) -> ::core::result::Result<Self, $crate::InvalidEnum> {
                 $crate::__private::read_enum(words, run, first)
             }
         }

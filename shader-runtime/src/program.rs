@@ -43,15 +43,32 @@ pub struct EnumChoice<const FINGERPRINT: u64>(usize);
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ProgramError {
-    NotFound { program: String },
+    NotFound {
+        program: String,
+    },
     /// The key has a value that its dimension doesn't.
-    NoSuchVariant { program: String, key: String },
-    Excluded { program: String, variant: String },
+    NoSuchVariant {
+        program: String,
+        key: String,
+    },
+    Excluded {
+        program: String,
+        variant: String,
+    },
     /// The package was built from other declarations than this executable.
-    Mismatch { program: String, cause: String },
+    Mismatch {
+        program: String,
+        cause: String,
+    },
     /// It was not compiled for this target, or lacks this stage.
-    Missing { program: String, what: String },
-    VertexInput { shader: String, cause: String },
+    Missing {
+        program: String,
+        what: String,
+    },
+    VertexInput {
+        shader: String,
+        cause: String,
+    },
 }
 
 impl<const ROOT: u64, Key: PermutationKey> Program<ROOT, Key> {
@@ -72,14 +89,18 @@ impl<const ROOT: u64, Key: PermutationKey> Program<ROOT, Key> {
 
     /// Chooses a permutation, in constant time.
     pub fn variant(self, key: Key) -> Result<Variant<ROOT>, ProgramError> {
-        let variant = key.variant().ok_or_else(|| ProgramError::NoSuchVariant { program: self.name.into(), key: format!("{key:?}") })?;
+        let variant = key.variant().ok_or_else(|| ProgramError::NoSuchVariant {
+            program: self.name.into(),
+            key: format!("{key:?}"),
+        })?;
         Variant::new((self.package)().clone(), self.index, variant)
     }
 
     /// Every permutation that isn't excluded.
     pub fn variants(self) -> impl Iterator<Item = Variant<ROOT>> {
         let package = (self.package)();
-        (0..self.info().variant_count()).filter_map(move |variant| Variant::new(package.clone(), self.index, variant).ok())
+        (0..self.info().variant_count())
+            .filter_map(move |variant| Variant::new(package.clone(), self.index, variant).ok())
     }
 }
 
@@ -153,17 +174,26 @@ impl<const ROOT: u64> Variant<ROOT> {
     /// from different structs or permutations.
     pub fn in_package(&self, package: &Package) -> Result<Self, ProgramError> {
         let ours = self.info();
-        let index = package.position(&ours.name).ok_or_else(|| ProgramError::NotFound { program: ours.name.clone() })?;
+        let index = package
+            .position(&ours.name)
+            .ok_or_else(|| ProgramError::NotFound { program: ours.name.clone() })?;
         let theirs = &package.programs()[index];
         let changed = |ours: &[(String, u64)], theirs: &[(String, u64)]| {
-            let differs = |(name, fingerprint): &&(String, u64)| ours.iter().any(|own| own.0 == *name && own.1 != *fingerprint);
+            let differs = |(name, fingerprint): &&(String, u64)| {
+                ours.iter().any(|own| own.0 == *name && own.1 != *fingerprint)
+            };
             theirs.iter().find(differs).map(|(name, _)| format!("`{name}` has changed"))
         };
         // A struct that this program has only just begun to use may be known from another.
         let mut known = self.package.programs().iter().map(|program| &program.shared);
-        let cause = known.find_map(|shared| changed(shared, &theirs.shared)).or_else(|| changed(&ours.typed_bindings, &theirs.typed_bindings));
-        let cause = cause.or_else(|| (ours.root != theirs.root).then(|| "it takes other root constants".into()));
-        match cause.or_else(|| (ours.dimensions != theirs.dimensions).then(|| "its permutations have changed".into())) {
+        let cause = known
+            .find_map(|shared| changed(shared, &theirs.shared))
+            .or_else(|| changed(&ours.typed_bindings, &theirs.typed_bindings));
+        let cause =
+            cause.or_else(|| (ours.root != theirs.root).then(|| "it takes other root constants".into()));
+        match cause.or_else(|| {
+            (ours.dimensions != theirs.dimensions).then(|| "its permutations have changed".into())
+        }) {
             Some(cause) => Err(self.mismatch(cause)),
             None => Self::new(package.clone(), index, self.variant),
         }
@@ -177,7 +207,10 @@ impl<const ROOT: u64> Variant<ROOT> {
     fn new(package: Package, program: usize, variant: usize) -> Result<Self, ProgramError> {
         let info = &package.programs()[program];
         if info.targets.iter().all(|target| info.shaders_of(*target, variant).next().is_none()) {
-            return Err(ProgramError::Excluded { program: info.name.clone(), variant: info.describe_variant(variant) });
+            return Err(ProgramError::Excluded {
+                program: info.name.clone(),
+                variant: info.describe_variant(variant),
+            });
         }
         Ok(Self { package, program, variant })
     }
@@ -191,8 +224,16 @@ impl<const ROOT: u64> Variant<ROOT> {
     }
 }
 
-fn first_of_stage<'a>(program: impl ToString, mut shaders: impl Iterator<Item = Shader<'a>>, target: Target, stage: Stage) -> Result<Shader<'a>, ProgramError> {
-    let missing = || ProgramError::Missing { program: program.to_string(), what: format!("{stage} shader for {target}") };
+fn first_of_stage<'a>(
+    program: impl ToString,
+    mut shaders: impl Iterator<Item = Shader<'a>>,
+    target: Target,
+    stage: Stage,
+) -> Result<Shader<'a>, ProgramError> {
+    let missing = || ProgramError::Missing {
+        program: program.to_string(),
+        what: format!("{stage} shader for {target}"),
+    };
     shaders.find(|shader| shader.stage == stage).ok_or_else(missing)
 }
 
@@ -234,7 +275,11 @@ impl<const ROOT: u64> fmt::Display for Variant<ROOT> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let info = self.info();
         f.write_str(&info.name)?;
-        if info.dimensions.is_empty() { Ok(()) } else { write!(f, "[{}]", info.describe_variant(self.variant)) }
+        if info.dimensions.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "[{}]", info.describe_variant(self.variant))
+        }
     }
 }
 
@@ -250,7 +295,9 @@ impl fmt::Display for ProgramError {
             Self::NotFound { program } => write!(f, "the package has no program `{program}`"),
             Self::NoSuchVariant { program, key } => write!(f, "`{program}` has no variant {key}"),
             Self::Excluded { program, variant } => write!(f, "`{program}` excludes the variant {variant}"),
-            Self::Mismatch { program, cause } => write!(f, "`{program}` doesn't match this executable: {cause}"),
+            Self::Mismatch { program, cause } => {
+                write!(f, "`{program}` doesn't match this executable: {cause}")
+            }
             Self::Missing { program, what } => write!(f, "`{program}` has no {what}"),
             Self::VertexInput { shader, cause } => write!(f, "{shader}: {cause}"),
         }

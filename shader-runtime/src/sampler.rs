@@ -46,7 +46,8 @@ impl SamplerPreset {
     /// Every preset, in heap order.
     pub fn all() -> impl Iterator<Item = Self> {
         use {AddressMode::*, Filter::*};
-        let presets = [Linear, Point, Anisotropic, Shadow].map(|filter| [Clamp, Wrap, Mirror, Border].map(|address| Self::new(filter, address)));
+        let presets = [Linear, Point, Anisotropic, Shadow]
+            .map(|filter| [Clamp, Wrap, Mirror, Border].map(|address| Self::new(filter, address)));
         presets.into_iter().flatten().flat_map(|preset| [preset, preset.without_mips()])
     }
 
@@ -74,7 +75,12 @@ impl SamplerPreset {
         let plain = name.replace('_', "").to_ascii_lowercase();
         let plain = plain.trim_start_matches("sampler").trim_end_matches("sampler");
         Self::all().find(|preset| {
-            plain.eq_ignore_ascii_case(&format!("{:?}{:?}{}", preset.filter, preset.address, if preset.has_mips { "" } else { "NoMip" }))
+            plain.eq_ignore_ascii_case(&format!(
+                "{:?}{:?}{}",
+                preset.filter,
+                preset.address,
+                if preset.has_mips { "" } else { "NoMip" }
+            ))
         })
     }
 }

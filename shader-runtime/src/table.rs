@@ -34,7 +34,11 @@ pub trait Table: Field + ShaderData {
 
     /// Unpacks it, unless the words hold a number that is not a variant of its enum.
     fn try_unpack(packed: &Self::Bytes) -> Result<Self, InvalidEnum> {
-        Self::read(bytemuck::cast_slice(std::slice::from_ref(packed)), &const { Run::alone(Self::PACKING) }, 0)
+        Self::read(
+            bytemuck::cast_slice(std::slice::from_ref(packed)),
+            &const { Run::alone(Self::PACKING) },
+            0,
+        )
     }
 }
 
@@ -83,7 +87,13 @@ impl PackError {
 
 /// Sets leaf `index` of `run` to an integer, if it fits.
 #[inline]
-pub(crate) fn write_integer(words: &mut [u32], run: &Run, index: usize, value: i64, is_signed: bool) -> Result<(), PackError> {
+pub(crate) fn write_integer(
+    words: &mut [u32],
+    run: &Run,
+    index: usize,
+    value: i64,
+    is_signed: bool,
+) -> Result<(), PackError> {
     let (bit, bits) = run.bit_range(index);
     let lowest = if is_signed { -1 << (bits - 1) } else { 0 };
     if (value - lowest) as u64 >> bits != 0 {
@@ -103,7 +113,10 @@ pub(crate) fn read_integer(words: &[u32], run: &Run, index: usize, is_signed: bo
 impl fmt::Display for PackError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { field, value, bits } = self;
-        write!(f, "`{field}` is {value}, which doesn't fit in {bits} bits: give it more with `#[shader(bits = N)]`")
+        write!(
+            f,
+            "`{field}` is {value}, which doesn't fit in {bits} bits: give it more with `#[shader(bits = N)]`"
+        )
     }
 }
 

@@ -146,7 +146,8 @@ impl<T: ShaderStruct> Field for T {
 
     #[inline]
     fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
-        let (source, mut next) = (as_bytes(std::slice::from_ref(self)).as_chunks::<4>().0, run.leaf(first).word);
+        let (source, mut next) =
+            (as_bytes(std::slice::from_ref(self)).as_chunks::<4>().0, run.leaf(first).word);
         for (index, word) in source.iter().enumerate() {
             if !T::LAYOUT.is_padding_word(index) {
                 words[next] = u32::from_ne_bytes(*word);
@@ -159,7 +160,8 @@ impl<T: ShaderStruct> Field for T {
     #[inline]
     fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
         let (mut value, mut next) = (Plain::<T>::zeroed(), run.leaf(first).word);
-        for (index, word) in bytemuck::bytes_of_mut(&mut value).as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        for (index, word) in bytemuck::bytes_of_mut(&mut value).as_chunks_mut::<4>().0.iter_mut().enumerate()
+        {
             if !T::LAYOUT.is_padding_word(index) {
                 *word = words[next].to_ne_bytes();
                 next += 1;

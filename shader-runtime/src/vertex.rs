@@ -7,7 +7,10 @@ use crate::{ProgramError, Shader, ShaderStruct};
 
 /// A tight struct. Each field's semantic is its name in upper case, unless `#[shader(semantic = "..")]` says
 /// otherwise. The elements of an array and the columns of a matrix take consecutive semantic indices.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a vertex", note = "declare it with `#[shader_struct(tight)]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a vertex",
+    note = "declare it with `#[shader_struct(tight)]`"
+)]
 pub trait Vertex: ShaderStruct {
     #[doc(hidden)]
     const FIELDS: &'static [VertexField];
@@ -70,20 +73,37 @@ impl VertexLayout {
     }
 
     /// Each input of a vertex shader, with the index of its buffer and its attribute there.
-    pub fn resolve<'a>(buffers: &'a [Self], shader: &Shader<'a>) -> Result<Vec<(&'a Varying, u32, &'a VertexAttribute)>, ProgramError> {
-        let attributes = || (0..).zip(buffers).flat_map(|(slot, buffer)| buffer.attributes.iter().map(move |attribute| (slot, attribute)));
+    pub fn resolve<'a>(
+        buffers: &'a [Self],
+        shader: &Shader<'a>,
+    ) -> Result<Vec<(&'a Varying, u32, &'a VertexAttribute)>, ProgramError> {
+        let attributes = || {
+            (0..)
+                .zip(buffers)
+                .flat_map(|(slot, buffer)| buffer.attributes.iter().map(move |attribute| (slot, attribute)))
+        };
         let resolve = |input: &'a Varying| {
             let name = format!("{}{}", input.semantic, input.semantic_index);
             let fault = |cause: String| Err(ProgramError::VertexInput { shader: shader.to_string(), cause });
-            let mut found = attributes().filter(|(_, attribute)| (&attribute.semantic, attribute.semantic_index) == (&input.semantic, input.semantic_index));
+            let mut found = attributes().filter(|(_, attribute)| {
+                (&attribute.semantic, attribute.semantic_index) == (&input.semantic, input.semantic_index)
+            });
             match (found.next(), found.next()) {
                 (None, _) => {
-                    let offered: Vec<_> = attributes().map(|(_, attribute)| format!("{}{}", attribute.semantic, attribute.semantic_index)).collect();
-                    fault(format!("its input {name} has no attribute; the vertex buffers have [{}]", offered.join(", ")))
+                    let offered: Vec<_> = attributes()
+                        .map(|(_, attribute)| format!("{}{}", attribute.semantic, attribute.semantic_index))
+                        .collect();
+                    fault(format!(
+                        "its input {name} has no attribute; the vertex buffers have [{}]",
+                        offered.join(", ")
+                    ))
                 }
                 (Some(_), Some(_)) => fault(format!("two attributes are both {name}")),
                 (Some((_, attribute)), None) if attribute.scalar.widened() != input.scalar.widened() => {
-                    fault(format!("its input {name} is {}, but the attribute is {}", input.scalar, attribute.scalar))
+                    fault(format!(
+                        "its input {name} is {}, but the attribute is {}",
+                        input.scalar, attribute.scalar
+                    ))
                 }
                 (Some((slot, attribute)), None) => Ok((input, slot, attribute)),
             }

@@ -30,13 +30,17 @@ fn literal(ty: &Type, scalars: &[u64]) -> String {
     match ty {
         Type::Bool => (scalars[0] != 0).to_string(),
         Type::Array(element, len) => {
-            let elements = scalars.chunks((scalars.len() / len.max(&1)).max(1)).map(|scalars| literal(element, scalars));
+            let elements =
+                scalars.chunks((scalars.len() / len.max(&1)).max(1)).map(|scalars| literal(element, scalars));
             format!("{{ {} }}", elements.collect::<Vec<_>>().join(", "))
         }
         _ => {
             let scalar = ty.vector().map_or(Scalar::F32, |(scalar, _)| scalar);
             let components = spelling::components(ty, |matrix| matrix.pitch());
-            spelling::construct(&spelling::value(ty), components.iter().map(|(_, lane)| number(scalar, scalars[*lane])).collect())
+            spelling::construct(
+                &spelling::value(ty),
+                components.iter().map(|(_, lane)| number(scalar, scalars[*lane])).collect(),
+            )
         }
     }
 }
@@ -44,7 +48,8 @@ fn literal(ty: &Type, scalars: &[u64]) -> String {
 /// Without its suffix a literal is not exact, and some values have no literal at all.
 fn number(scalar: Scalar, bits: u64) -> String {
     let unused = 64 - u32::from(scalar.bytes) * 8;
-    let (single, double, signed) = (f32::from_bits(bits as u32), f64::from_bits(bits), (bits << unused) as i64 >> unused);
+    let (single, double, signed) =
+        (f32::from_bits(bits as u32), f64::from_bits(bits), (bits << unused) as i64 >> unused);
     match (scalar.kind, scalar.bytes) {
         (ScalarKind::Float, 4) if single.is_normal() || bits == 0 => format!("{single:?}f"),
         (ScalarKind::Float, 4) => format!("asfloat({bits:#010x}u)"),

@@ -23,12 +23,19 @@ impl Dependencies {
         let mut this = Self::default();
         for field in one.fields.iter().filter(|field| !field.is_padding) {
             match field.ty.innermost() {
-                Type::Struct(name) | Type::BareEnum(name) | Type::Enum(name) | Type::Flags(name) => drop(this.held.insert(name.clone())),
+                Type::Struct(name) | Type::BareEnum(name) | Type::Enum(name) | Type::Flags(name) => {
+                    drop(this.held.insert(name.clone()))
+                }
                 ty => this.targets.extend(struct_named(ty).cloned()),
             }
             if let Type::Handle(kind, element) = field.ty.innermost() {
                 let declarations = Resource::of(model, *kind, element.as_deref()).declarations;
-                this.heaps.extend(declarations.into_iter().filter(|declaration| !this.heaps.contains(declaration)).collect::<Vec<_>>());
+                this.heaps.extend(
+                    declarations
+                        .into_iter()
+                        .filter(|declaration| !this.heaps.contains(declaration))
+                        .collect::<Vec<_>>(),
+                );
             }
         }
         this.is_cyclic = reaches(model, &one.name, &one.name);
@@ -39,7 +46,10 @@ impl Dependencies {
     /// The library headers and the held types.
     pub fn write_held(&self, header: &mut Header, needs_bits: bool) {
         let library = [("bits", needs_bits), ("core", true), ("heap", !self.heaps.is_empty())];
-        library.iter().filter(|(_, is_needed)| *is_needed).for_each(|(name, _)| header.line(format!("#include \"shader/{name}.hlsli\"")));
+        library
+            .iter()
+            .filter(|(_, is_needed)| *is_needed)
+            .for_each(|(name, _)| header.line(format!("#include \"shader/{name}.hlsli\"")));
         // If a held type's header includes this one back, it must find this one's guard still unset.
         if self.is_cyclic {
             header.early.extend(self.held.iter().map(include));
@@ -55,7 +65,9 @@ impl Dependencies {
         self.targets.difference(&self.held).map(include).for_each(|line| header.line(line));
         header.gap();
         for (name, declaration) in &self.heaps {
-            header.line(format!("#ifndef SHADER_HEAP_OF_{name}\n#define SHADER_HEAP_OF_{name}\n{declaration}\n#endif"));
+            header.line(format!(
+                "#ifndef SHADER_HEAP_OF_{name}\n#define SHADER_HEAP_OF_{name}\n{declaration}\n#endif"
+            ));
         }
         header.gap();
     }
@@ -75,7 +87,12 @@ pub(super) fn reaches(model: &Model, from: &str, to: &str) -> bool {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
     while let Some(name) = pending.pop() {
         let fields = model.structs.get(name).into_iter().flat_map(|one| &one.fields);
-        pending.extend(fields.filter_map(|field| struct_named(&field.ty)).map(String::as_str).filter(|next| seen.insert(*next)));
+        pending.extend(
+            fields
+                .filter_map(|field| struct_named(&field.ty))
+                .map(String::as_str)
+                .filter(|next| seen.insert(*next)),
+        );
     }
     seen.contains(to)
 }

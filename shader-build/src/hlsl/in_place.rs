@@ -1,7 +1,7 @@
 //! The header of a struct that is stored as it is.
 
-use shader_layout::model::{Kind, Member, MemberKind, Model, Struct, Type};
 use shader_layout::HandleKind;
+use shader_layout::model::{Kind, Member, MemberKind, Model, Struct, Type};
 
 use super::accessors::{Accessors, Method};
 use super::dependencies::{Dependencies, struct_named};
@@ -10,9 +10,16 @@ use super::{Header, spelling};
 /// Vulkan guarantees 16 vertex attributes.
 const MAX_ATTRIBUTES: usize = 16;
 
-pub(super) fn write(header: &mut Header, model: &Model, one: &Struct, members: &[Member], dependencies: &Dependencies) {
+pub(super) fn write(
+    header: &mut Header,
+    model: &Model,
+    one: &Struct,
+    members: &[Member],
+    dependencies: &Dependencies,
+) {
     let fields = || one.fields.iter().enumerate().filter(|(_, field)| !field.is_padding);
-    let has_small = fields().any(|(_, field)| field.ty.shape(model).lanes.is_some_and(|lanes| lanes.scalar.bytes < 4));
+    let has_small =
+        fields().any(|(_, field)| field.ty.shape(model).lanes.is_some_and(|lanes| lanes.scalar.bytes < 4));
     dependencies.write_held(header, has_small);
     if dependencies.is_cyclic {
         declare_ahead(header, model, one);
@@ -29,7 +36,9 @@ pub(super) fn write(header: &mut Header, model: &Model, one: &Struct, members: &
         header.member(member);
     }
     let mut deferred: Vec<Method> = Vec::new();
-    for (_, field) in fields().filter(|(index, _)| members.iter().all(|member| member.kind != MemberKind::Direct(*index))) {
+    for (_, field) in
+        fields().filter(|(index, _)| members.iter().all(|member| member.kind != MemberKind::Direct(*index)))
+    {
         header.gap();
         header.docs(&field.docs);
         for method in (Accessors { model, owner: one, members, field }).methods() {
@@ -71,18 +80,36 @@ fn declare_ahead(header: &mut Header, model: &Model, one: &Struct) {
 fn write_attributes(header: &mut Header, model: &Model, one: &Struct) {
     let name = format!("{}Attributes", one.name);
     let fields = one.fields.iter().filter(|field| !field.is_padding);
-    let attributes = fields.map(|field| Some((field, field.ty.shape(model).lanes.filter(|lanes| lanes.scalar.bytes <= 4 && field.semantic.is_ascii())?)));
+    let attributes = fields.map(|field| {
+        Some((
+            field,
+            field
+                .ty
+                .shape(model)
+                .lanes
+                .filter(|lanes| lanes.scalar.bytes <= 4 && field.semantic.is_ascii())?,
+        ))
+    });
     let Some(attributes) = attributes.collect::<Option<Vec<_>>>() else { return };
-    if attributes.iter().map(|(_, lanes)| lanes.vectors).sum::<usize>() > MAX_ATTRIBUTES || model.fingerprint_of(&name).is_some() {
+    if attributes.iter().map(|(_, lanes)| lanes.vectors).sum::<usize>() > MAX_ATTRIBUTES
+        || model.fingerprint_of(&name).is_some()
+    {
         return;
     }
     header.gap();
-    header.line(format!("/// `{}` as vertex input. A matrix arrives as the vectors that it is stored in.", one.name));
+    header.line(format!(
+        "/// `{}` as vertex input. A matrix arrives as the vectors that it is stored in.",
+        one.name
+    ));
     header.line(format!("struct {name} {{"));
     for (field, lanes) in attributes {
         let count = if lanes.vectors > 1 { format!("[{}]", lanes.vectors) } else { String::new() };
         let semantic = shader_layout::syntax::escape_member(field.semantic.clone());
-        header.line(format!("{} {}{count} : {semantic};", spelling::vector(spelling::scalar(lanes.scalar), lanes.width), field.name));
+        header.line(format!(
+            "{} {}{count} : {semantic};",
+            spelling::vector(spelling::scalar(lanes.scalar), lanes.width),
+            field.name
+        ));
     }
     header.line("};");
 }

@@ -12,11 +12,16 @@ use super::{Header, spelling, struct_named};
 /// The structs that need these functions.
 pub(super) fn targets(model: &Model) -> BTreeSet<&str> {
     let types = || model.structs.values().flat_map(|one| &one.fields).map(|field| field.ty.innermost());
-    let mut pending: Vec<&String> = types().filter(|ty| matches!(ty, Type::Address(_))).filter_map(struct_named).collect();
+    let mut pending: Vec<&String> =
+        types().filter(|ty| matches!(ty, Type::Address(_))).filter_map(struct_named).collect();
     let mut found = BTreeSet::new();
     while let Some(name) = pending.pop() {
         if found.insert(name.as_str()) {
-            let held = model.structs[name].fields.iter().map(|field| field.ty.innermost()).filter(|ty| matches!(ty, Type::Struct(_)));
+            let held = model.structs[name]
+                .fields
+                .iter()
+                .map(|field| field.ty.innermost())
+                .filter(|ty| matches!(ty, Type::Struct(_)));
             pending.extend(held.filter_map(struct_named));
         }
     }
@@ -49,7 +54,8 @@ pub(super) fn write(header: &mut Header, model: &Model, one: &Struct, members: &
 fn transfer(header: &mut Header, model: &Model, member: &Member, is_load: bool) {
     let (leaf, dimensions) = member.ty.leaf();
     let indices = spelling::index_names(dimensions.len());
-    let (mut loops, mut address, mut stride) = (String::new(), format!("address + {}", member.offset), member.size);
+    let (mut loops, mut address, mut stride) =
+        (String::new(), format!("address + {}", member.offset), member.size);
     for (index, len) in indices.iter().zip(dimensions) {
         stride /= len;
         loops += &format!("for (uint {index} = 0; {index} < {len}; ++{index}) ");
@@ -58,13 +64,24 @@ fn transfer(header: &mut Header, model: &Model, member: &Member, is_load: bool) 
     let place = format!("value.{}{}", member.name, spelling::brackets(&indices));
     let align = leaf.shape(model).lanes.map_or(4, |lanes| lanes.scalar.size());
     let load = |ty: &str, address: &str| format!("vk::RawBufferLoad<{ty}>({address}, {align})");
-    let store = |ty: &str, address: &str, value: &str| format!("vk::RawBufferStore<{ty}>({address}, {value}, {align});");
+    let store = |ty: &str, address: &str, value: &str| {
+        format!("vk::RawBufferStore<{ty}>({address}, {value}, {align});")
+    };
     let columns = (0..4).map(|column| (column, format!("{address} + {}", column * 16)));
     let statement = match (leaf, is_load) {
         (Type::Struct(name), true) => format!("{place} = Load{name}At({address});"),
         (Type::Struct(name), false) => format!("Store{name}At({address}, 0, {place});"),
-        (Type::Matrix(_), true) => format!("{place} = transpose({});", spelling::construct("float4x4", columns.map(|(_, at)| load("float4", &at)).collect())),
-        (Type::Matrix(_), false) => format!("{{ {} }}", columns.map(|(column, at)| store("float4", &at, &format!("transpose({place})[{column}]"))).collect::<Vec<_>>().join(" ")),
+        (Type::Matrix(_), true) => format!(
+            "{place} = transpose({});",
+            spelling::construct("float4x4", columns.map(|(_, at)| load("float4", &at)).collect())
+        ),
+        (Type::Matrix(_), false) => format!(
+            "{{ {} }}",
+            columns
+                .map(|(column, at)| store("float4", &at, &format!("transpose({place})[{column}]")))
+                .collect::<Vec<_>>()
+                .join(" ")
+        ),
         (_, true) => format!("{place} = {};", load(&spelling::value(leaf), &address)),
         (_, false) => store(&spelling::value(leaf), &address, &place),
     };

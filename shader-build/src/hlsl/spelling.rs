@@ -61,11 +61,15 @@ pub(super) fn rows_and_columns(matrix: &Matrix) -> (usize, usize) {
 pub(super) fn components(ty: &Type, pitch: impl Fn(&Matrix) -> usize) -> Vec<(String, usize)> {
     let Type::Matrix(matrix) = ty else {
         let width = ty.vector().map_or(1, |(_, width)| width);
-        return (0..width).map(|lane| (if width == 1 { String::new() } else { format!(".{}", LANES[lane]) }, lane)).collect();
+        return (0..width)
+            .map(|lane| (if width == 1 { String::new() } else { format!(".{}", LANES[lane]) }, lane))
+            .collect();
     };
     let (rows, columns) = rows_and_columns(matrix);
     let cells = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
-    let index = |(row, column)| if matrix.is_row_major { row * pitch(matrix) + column } else { column * pitch(matrix) + row };
+    let index = |(row, column)| {
+        if matrix.is_row_major { row * pitch(matrix) + column } else { column * pitch(matrix) + row }
+    };
     cells.map(|(row, column)| (format!("[{row}][{column}]"), index((row, column)))).collect()
 }
 
@@ -83,8 +87,12 @@ pub(super) fn decode(kind: ScalarKind, word: &str, shift: &str, bits: u32) -> St
         ScalarKind::Uint => format!("ShaderBits({word}, {shift}, {bits})"),
         ScalarKind::Sint => format!("ShaderSignedBits({word}, {shift}, {bits})"),
         ScalarKind::Float => format!("ShaderFromHalf({})", decode(ScalarKind::Uint, word, shift, bits)),
-        ScalarKind::Unorm => format!("ShaderFromUnorm({}, {bits})", decode(ScalarKind::Uint, word, shift, bits)),
-        ScalarKind::Snorm => format!("ShaderFromSnorm({}, {bits})", decode(ScalarKind::Sint, word, shift, bits)),
+        ScalarKind::Unorm => {
+            format!("ShaderFromUnorm({}, {bits})", decode(ScalarKind::Uint, word, shift, bits))
+        }
+        ScalarKind::Snorm => {
+            format!("ShaderFromSnorm({}, {bits})", decode(ScalarKind::Sint, word, shift, bits))
+        }
     }
 }
 
@@ -126,9 +134,16 @@ impl Resource {
         };
         let name = argument.as_ref().map_or_else(|| base.clone(), |argument| format!("{base}_{argument}"));
         if kind == HandleKind::AppendBuffer {
-            let [items, counter] = [(HandleKind::RwStructuredBuffer, element), (HandleKind::RwRawBuffer, None)].map(|(kind, element)| Self::of(model, kind, element));
-            let own = format!("DECLARE_APPEND_BUFFER({name}, {}, {})", items.name, argument.unwrap_or_default());
-            return Self { ty: name.clone(), declarations: [items.declarations, counter.declarations, vec![(name.clone(), own)]].concat(), name };
+            let [items, counter] =
+                [(HandleKind::RwStructuredBuffer, element), (HandleKind::RwRawBuffer, None)]
+                    .map(|(kind, element)| Self::of(model, kind, element));
+            let own =
+                format!("DECLARE_APPEND_BUFFER({name}, {}, {})", items.name, argument.unwrap_or_default());
+            return Self {
+                ty: name.clone(),
+                declarations: [items.declarations, counter.declarations, vec![(name.clone(), own)]].concat(),
+                name,
+            };
         }
         let ty = argument.map_or_else(|| base.clone(), |argument| format!("{base}<{argument}>"));
         let group = match kind {
@@ -144,7 +159,9 @@ impl Resource {
 
 /// `uint i, uint j` for an array of that many dimensions, as a list of names.
 pub(super) fn index_names(count: usize) -> Vec<String> {
-    (0..count).map(|index| ["i", "j", "k"].get(index).map_or_else(|| format!("i{index}"), |name| name.to_string())).collect()
+    (0..count)
+        .map(|index| ["i", "j", "k"].get(index).map_or_else(|| format!("i{index}"), |name| name.to_string()))
+        .collect()
 }
 
 pub(super) fn parameters(names: &[String]) -> Vec<String> {

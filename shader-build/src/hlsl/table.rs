@@ -3,11 +3,17 @@
 use shader_layout::model::{Field, Member, Model, Struct, Type};
 use shader_layout::{HandleKind, Position, Run, Scalar, ScalarKind};
 
+use super::Header;
 use super::dependencies::Dependencies;
 use super::spelling::{self, Resource};
-use super::Header;
 
-pub(super) fn write(header: &mut Header, model: &Model, one: &Struct, members: &[Member], dependencies: &Dependencies) {
+pub(super) fn write(
+    header: &mut Header,
+    model: &Model,
+    one: &Struct,
+    members: &[Member],
+    dependencies: &Dependencies,
+) {
     let (name, data) = (&one.name, one.storage_name());
     dependencies.write_held(header, true);
     header.line(format!("/// The packed words of `{name}`."));
@@ -24,11 +30,20 @@ pub(super) fn write(header: &mut Header, model: &Model, one: &Struct, members: &
     }
     let functions = [
         (format!("{name} Create{name}({data} data) {{"), format!("{name} value;"), codec.decode, "value"),
-        (format!("{data} Pack{name}({name} value) {{"), format!("{data} data = ({data})0;"), codec.encode, "data"),
+        (
+            format!("{data} Pack{name}({name} value) {{"),
+            format!("{data} data = ({data})0;"),
+            codec.encode,
+            "data",
+        ),
     ];
     for (head, local, statements, result) in functions {
         header.gap();
-        [head, local].into_iter().chain(statements).chain([format!("return {result};"), "}".into()]).for_each(|line| header.line(line));
+        [head, local]
+            .into_iter()
+            .chain(statements)
+            .chain([format!("return {result};"), "}".into()])
+            .for_each(|line| header.line(line));
     }
     header.gap();
     for buffer in ["ByteAddressBuffer", "RWByteAddressBuffer"] {
@@ -39,7 +54,8 @@ pub(super) fn write(header: &mut Header, model: &Model, one: &Struct, members: &
 }
 
 fn write_struct(header: &mut Header, model: &Model, one: &Struct) {
-    let declarations: Vec<Vec<String>> = one.fields.iter().map(|field| declare(header, model, one, field)).collect();
+    let declarations: Vec<Vec<String>> =
+        one.fields.iter().map(|field| declare(header, model, one, field)).collect();
     header.docs(&one.docs);
     header.line(format!("struct {} {{", one.name));
     for (field, lines) in one.fields.iter().zip(declarations) {
@@ -55,11 +71,15 @@ fn write_struct(header: &mut Header, model: &Model, one: &Struct) {
 fn declare(header: &mut Header, model: &Model, one: &Struct, field: &Field) -> Vec<String> {
     let (name, (leaf, mut dimensions)) = (&field.name, field.ty.leaf());
     let indices = spelling::index_names(dimensions.len());
-    let has = |index: String| format!("bool has_{name}({}) {{ return {index} != 0; }}", spelling::parameters(&indices).join(", "));
+    let has = |index: String| {
+        format!("bool has_{name}({}) {{ return {index} != 0; }}", spelling::parameters(&indices).join(", "))
+    };
     let mut wrap = |dimensions: &mut Vec<usize>, stored: &str, result: &str, value: &str| {
         let (wrapper, len) = (format!("{}_{name}", one.name), dimensions.pop().unwrap_or(1));
         let operator = format!("{result} operator[](uint i) {{ return {value}; }}");
-        [format!("struct {wrapper} {{"), format!("{stored}[{len}];"), operator, "};".into()].iter().for_each(|line| header.line(line));
+        [format!("struct {wrapper} {{"), format!("{stored}[{len}];"), operator, "};".into()]
+            .iter()
+            .for_each(|line| header.line(line));
         header.gap();
         format!("{wrapper} {name}{};", spelling::brackets(dimensions))
     };
@@ -72,11 +92,24 @@ fn declare(header: &mut Header, model: &Model, one: &Struct, field: &Field) -> V
             } else if dimensions.is_empty() {
                 vec![format!("{} {name};", resource.ty), format!("uint {index};"), has(index)]
             } else {
-                vec![wrap(&mut dimensions, "uint indices", &resource.ty, &format!("HEAP({}, indices[i])", resource.name)), has(index)]
+                vec![
+                    wrap(
+                        &mut dimensions,
+                        "uint indices",
+                        &resource.ty,
+                        &format!("HEAP({}, indices[i])", resource.name),
+                    ),
+                    has(index),
+                ]
             }
         }
         Type::Struct(inner) if !dimensions.is_empty() && holds_resources(model, leaf) => {
-            vec![wrap(&mut dimensions, &format!("{inner}Data items"), inner, &format!("Create{inner}(items[i])"))]
+            vec![wrap(
+                &mut dimensions,
+                &format!("{inner}Data items"),
+                inner,
+                &format!("Create{inner}(items[i])"),
+            )]
         }
         _ => vec![format!("{};", spelling::declaration(&field.ty, name))],
     }
@@ -92,7 +125,7 @@ fn handle_index(name: &str, kind: HandleKind, indices: &[impl ToString]) -> Stri
 }
 
 fn holds_resources(model: &Model, ty: &Type) -> bool {
-    let Type::Struct(name) = ty else { return matches!(ty, Type::Handle(kind, _) if *kind != HandleKind::AppendBuffer) };
+    let Type::Struct(name) = ty.innermost() else { return matches!(ty.innermost(), Type::Handle(..)) };
     let one = &model.structs[name];
     one.kind.is_packed() && one.fields.iter().any(|field| holds_resources(model, &field.ty))
 }
@@ -115,7 +148,11 @@ impl Codec<'_> {
             let path = format!("value.{}{}", field.name, spelling::brackets(&indices));
             let place = |lane: usize| {
                 let index = element * leaves_each + lane;
-                Some(if run.packing.words == 2 { (run.leaf(index).word * 32, 64) } else { run.bit_range(index) })
+                Some(if run.packing.words == 2 {
+                    (run.leaf(index).word * 32, 64)
+                } else {
+                    run.bit_range(index)
+                })
             };
             match leaf {
                 Type::Handle(kind, target) => {
@@ -124,18 +161,24 @@ impl Codec<'_> {
                     if *kind == HandleKind::AppendBuffer {
                         self.handle(&format!("{path}.counter_index"), place(1));
                     } else if indices.is_empty() {
-                        self.decode.push(format!("{path} = HEAP({}, {index});", Resource::of(self.model, *kind, target.as_deref()).name));
+                        self.decode.push(format!(
+                            "{path} = HEAP({}, {index});",
+                            Resource::of(self.model, *kind, target.as_deref()).name
+                        ));
                     }
                 }
                 Type::Struct(name) if self.model.structs[name].kind.is_packed() => {
                     let wrapped = indices.split_last().filter(|_| holds_resources(self.model, leaf));
-                    let items = wrapped.map(|(last, outer)| format!("value.{}{}.items[{last}]", field.name, spelling::brackets(outer)));
+                    let items = wrapped.map(|(last, outer)| {
+                        format!("value.{}{}.items[{last}]", field.name, spelling::brackets(outer))
+                    });
                     self.table(&self.model.structs[name], run.leaf(element), &path, items);
                 }
                 Type::Struct(name) => {
                     let (one, first) = (&self.model.structs[name], run.leaf(element).word);
                     let word_of = |byte: usize| {
-                        let skipped = (0..(byte / 4).min(64)).filter(|word| one.shape.is_padding_word(*word)).count();
+                        let skipped =
+                            (0..(byte / 4).min(64)).filter(|word| one.shape.is_padding_word(*word)).count();
                         (!one.shape.is_padding_word(byte / 4)).then_some(first + byte / 4 - skipped)
                     };
                     self.in_place(one, &path, 0, &word_of);
@@ -148,7 +191,10 @@ impl Codec<'_> {
     fn handle(&mut self, index: &str, place: Place) {
         let Some((bit, bits)) = place else { return };
         let (word, shift) = (word(bit / 32), bit % 32);
-        self.decode.push(format!("{index} = {};", spelling::decode(ScalarKind::Uint, &word, &shift.to_string(), bits)));
+        self.decode.push(format!(
+            "{index} = {};",
+            spelling::decode(ScalarKind::Uint, &word, &shift.to_string(), bits)
+        ));
         self.encode.push(format!("{word} |= ShaderFitIndex({index}, {bits}) << {shift};"));
     }
 
@@ -157,28 +203,54 @@ impl Codec<'_> {
         let (name, packing) = (&inner.name, inner.packing);
         let (tail, shift) = (word(at.bit / 32), at.bit % 32);
         let mut words: Vec<String> = (0..packing.words).map(|index| word(at.word + index)).collect();
-        let mut stores: Vec<String> = words.iter().enumerate().map(|(index, word)| format!("{word} = part.word{index};")).collect();
+        let mut stores: Vec<String> =
+            words.iter().enumerate().map(|(index, word)| format!("{word} = part.word{index};")).collect();
         if packing.bits != 0 {
             words.push(format!("ShaderBits({tail}, {shift}, {})", packing.bits));
-            stores.push(format!("{tail} |= ShaderBits(part.word{}, 0, {}) << {shift};", packing.words, packing.bits));
+            stores.push(format!(
+                "{tail} |= ShaderBits(part.word{}, 0, {}) << {shift};",
+                packing.words, packing.bits
+            ));
         }
-        let assign = items.as_ref().map_or_else(|| format!("{path} = Create{name}(part);"), |items| format!("{items} = part;"));
+        let assign = items
+            .as_ref()
+            .map_or_else(|| format!("{path} = Create{name}(part);"), |items| format!("{items} = part;"));
         self.decode.push(format!("{{ {name}Data part = {{ {} }}; {assign} }}", words.join(", ")));
-        self.encode.push(format!("{{ {name}Data part = {}; {} }}", items.unwrap_or_else(|| format!("Pack{name}({path})")), stores.join(" ")));
+        self.encode.push(format!(
+            "{{ {name}Data part = {}; {} }}",
+            items.unwrap_or_else(|| format!("Pack{name}({path})")),
+            stores.join(" ")
+        ));
     }
 
     /// An in-place struct that starts at `offset` within the outermost one.
-    fn in_place(&mut self, one: &Struct, path: &str, offset: usize, word_of: &dyn Fn(usize) -> Option<usize>) {
+    fn in_place(
+        &mut self,
+        one: &Struct,
+        path: &str,
+        offset: usize,
+        word_of: &dyn Fn(usize) -> Option<usize>,
+    ) {
         for member in one.members(self.model) {
             let (leaf, dimensions) = member.ty.leaf();
             let shape = leaf.shape(self.model);
             for (element, indices) in elements(&dimensions).enumerate() {
-                let (path, start) = (format!("{path}.{}{}", member.name, spelling::brackets(&indices)), offset + member.offset + element * shape.size);
+                let (path, start) = (
+                    format!("{path}.{}{}", member.name, spelling::brackets(&indices)),
+                    offset + member.offset + element * shape.size,
+                );
                 match (leaf, shape.lanes) {
-                    (Type::Struct(name), _) => self.in_place(&self.model.structs[name], &path, start, word_of),
+                    (Type::Struct(name), _) => {
+                        self.in_place(&self.model.structs[name], &path, start, word_of)
+                    }
                     (_, lanes) => {
                         let size = lanes.map_or(4, |lanes| lanes.scalar.size());
-                        self.numbers(leaf, &path, |matrix| matrix.pitch(), |lane| Some((word_of(start + lane * size)? * 32, size as u32 * 8)));
+                        self.numbers(
+                            leaf,
+                            &path,
+                            |matrix| matrix.pitch(),
+                            |lane| Some((word_of(start + lane * size)? * 32, size as u32 * 8)),
+                        );
                     }
                 }
             }
@@ -186,7 +258,13 @@ impl Codec<'_> {
     }
 
     /// A number, a vector or a matrix.
-    fn numbers(&mut self, ty: &Type, path: &str, pitch: impl Fn(&shader_layout::model::Matrix) -> usize, place: impl Fn(usize) -> Place) {
+    fn numbers(
+        &mut self,
+        ty: &Type,
+        path: &str,
+        pitch: impl Fn(&shader_layout::model::Matrix) -> usize,
+        place: impl Fn(usize) -> Place,
+    ) {
         let scalar = ty.shape(self.model).lanes.map_or(Scalar::U32, |lanes| lanes.scalar);
         let is_truth = matches!(ty.innermost(), Type::Bool | Type::Bool32);
         let mut arguments = Vec::new();
@@ -195,13 +273,19 @@ impl Codec<'_> {
                 arguments.push("0".into());
                 continue;
             };
-            let (low, high, shift, value) = (word(bit / 32), word(bit / 32 + 1), (bit % 32).to_string(), format!("{path}{select}"));
+            let (low, high, shift, value) =
+                (word(bit / 32), word(bit / 32 + 1), (bit % 32).to_string(), format!("{path}{select}"));
             let (decoded, encoded) = match (bits, scalar.kind) {
-                (64, ScalarKind::Float) => (format!("asdouble({low}, {high})"), split("ShaderSplitDouble", &value, &low, &high)),
+                (64, ScalarKind::Float) => {
+                    (format!("asdouble({low}, {high})"), split("ShaderSplitDouble", &value, &low, &high))
+                }
                 (64, _) => (format!("ShaderJoin({low}, {high})"), split("ShaderSplit", &value, &low, &high)),
                 (_, kind) => {
                     let value = if is_truth && bits < 32 { format!("uint({value} != 0)") } else { value };
-                    (spelling::decode(kind, &low, &shift, bits), spelling::encode(kind, &low, &shift, bits, &value))
+                    (
+                        spelling::decode(kind, &low, &shift, bits),
+                        spelling::encode(kind, &low, &shift, bits, &value),
+                    )
                 }
             };
             arguments.push(if *ty.innermost() == Type::Bool { format!("{decoded} != 0") } else { decoded });

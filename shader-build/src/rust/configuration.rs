@@ -23,12 +23,20 @@ impl Configuration {
     /// features are on, so they come from the settings and its manifest.
     pub fn of_dependency(&self, root: &Path, dependency: &CrateTypes) -> Result<Self, Diagnostic> {
         let (ours, theirs) = (manifest(root)?, manifest(&root.join(&dependency.path))?);
-        let text = |table: &toml::Table, section: &str, key: &str| Some(table.get(section)?.get(key)?.as_str()?.to_owned());
-        let package = text(&theirs, "package", "name").ok_or_else(|| Diagnostic::error(format!("{} is not a package", dependency.path.display())))?;
+        let text = |table: &toml::Table, section: &str, key: &str| {
+            Some(table.get(section)?.get(key)?.as_str()?.to_owned())
+        };
+        let package = text(&theirs, "package", "name")
+            .ok_or_else(|| Diagnostic::error(format!("{} is not a package", dependency.path.display())))?;
         let listed = ours.get("dependencies").and_then(|list| list.as_table()).into_iter().flatten();
-        let listed = listed.into_iter().find(|(key, entry)| entry.get("package").and_then(|name| name.as_str()).unwrap_or(key) == package);
+        let listed = listed.into_iter().find(|(key, entry)| {
+            entry.get("package").and_then(|name| name.as_str()).unwrap_or(key) == package
+        });
         let renamed = listed.map(|(key, _)| key.clone()).filter(|key| *key != package);
-        let library = renamed.or_else(|| text(&theirs, "lib", "name")).unwrap_or_else(|| package.clone()).replace('-', "_");
+        let library = renamed
+            .or_else(|| text(&theirs, "lib", "name"))
+            .unwrap_or_else(|| package.clone())
+            .replace('-', "_");
 
         let strings = |list: Option<&toml::Value>| {
             let items = list.and_then(|list| list.as_array()).into_iter().flatten();
@@ -36,15 +44,30 @@ impl Configuration {
         };
         let mut pending = dependency.features.clone().unwrap_or_else(|| {
             let entry = listed.map(|(_, entry)| entry);
-            let has_defaults = entry.and_then(|entry| entry.get("default-features")?.as_bool()).unwrap_or(true);
+            let has_defaults =
+                entry.and_then(|entry| entry.get("default-features")?.as_bool()).unwrap_or(true);
             // Our own enabled features can turn on theirs.
-            let prefixes = listed.into_iter().flat_map(|(key, _)| [format!("{key}/"), format!("{key}?/")]).collect::<Vec<_>>();
-            let own = self.options.iter().filter(|(name, _)| name == "feature").filter_map(|(_, feature)| feature.as_ref());
-            let enabled = own.flat_map(|feature| strings(ours.get("features").and_then(|features| features.get(feature))));
-            let forwarded = enabled.filter_map(|item| prefixes.iter().find_map(|prefix| item.strip_prefix(prefix).map(String::from)));
-            forwarded.chain(strings(entry.and_then(|entry| entry.get("features")))).chain(has_defaults.then(|| "default".into())).collect()
+            let prefixes = listed
+                .into_iter()
+                .flat_map(|(key, _)| [format!("{key}/"), format!("{key}?/")])
+                .collect::<Vec<_>>();
+            let own = self
+                .options
+                .iter()
+                .filter(|(name, _)| name == "feature")
+                .filter_map(|(_, feature)| feature.as_ref());
+            let enabled = own
+                .flat_map(|feature| strings(ours.get("features").and_then(|features| features.get(feature))));
+            let forwarded = enabled.filter_map(|item| {
+                prefixes.iter().find_map(|prefix| item.strip_prefix(prefix).map(String::from))
+            });
+            forwarded
+                .chain(strings(entry.and_then(|entry| entry.get("features"))))
+                .chain(has_defaults.then(|| "default".into()))
+                .collect()
         });
-        let mut options: BTreeSet<_> = self.options.iter().filter(|(name, _)| name != "feature").cloned().collect();
+        let mut options: BTreeSet<_> =
+            self.options.iter().filter(|(name, _)| name != "feature").cloned().collect();
         while let Some(feature) = pending.pop() {
             if options.insert(("feature".into(), Some(feature.clone()))) {
                 pending.extend(strings(theirs.get("features").and_then(|features| features.get(&feature))));
@@ -82,9 +105,15 @@ impl Configuration {
             }
             [TokenTree::Ident(operator), TokenTree::Group(group)] => {
                 let tokens: Vec<_> = group.stream().into_iter().collect();
-                let operands = tokens.split(|token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','));
-                let mut outcomes = operands.filter(|operand| !operand.is_empty()).map(|operand| self.holds_tokens(operand));
-                if operator == "all" { outcomes.all(|holds| holds) } else { outcomes.any(|holds| holds) != (operator == "not") }
+                let operands =
+                    tokens.split(|token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','));
+                let mut outcomes =
+                    operands.filter(|operand| !operand.is_empty()).map(|operand| self.holds_tokens(operand));
+                if operator == "all" {
+                    outcomes.all(|holds| holds)
+                } else {
+                    outcomes.any(|holds| holds) != (operator == "not")
+                }
             }
             _ => false,
         }
@@ -93,5 +122,7 @@ impl Configuration {
 
 fn manifest(folder: &Path) -> Result<toml::Table, Diagnostic> {
     let path = folder.join("Cargo.toml");
-    files::decode(&files::read(&path)?).parse().map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+    files::decode(&files::read(&path)?)
+        .parse()
+        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
 }

@@ -12,7 +12,8 @@ use super::resolve::{Declared, Outcome, Resolver, segments};
 
 /// A long sum nests once for each term.
 const MAX_EXPRESSION_DEPTH: usize = 1024;
-const UNKNOWN_FORM: &str = "shader-build cannot evaluate this: use literals, arithmetic, casts and other constants";
+const UNKNOWN_FORM: &str =
+    "shader-build cannot evaluate this: use literals, arithmetic, casts and other constants";
 
 impl Resolver<'_> {
     /// Evaluates `expression`, written in the entry `from`, as an integer of type `ty`.
@@ -24,15 +25,25 @@ impl Resolver<'_> {
     }
 
     /// A `const` item. One of a primitive type can be used in other expressions.
-    pub(super) fn constant(&mut self, declaration: &ConstDecl, entry: usize, is_shared: bool) -> Outcome<Declared> {
+    pub(super) fn constant(
+        &mut self,
+        declaration: &ConstDecl,
+        entry: usize,
+        is_shared: bool,
+    ) -> Outcome<Declared> {
         let primitive = self.primitive(&declaration.ty, entry);
-        let value = primitive.map(|ty| Ok((ty, self.evaluate_tokens(declaration.value.clone(), entry, ty)?))).transpose()?;
+        let value = primitive
+            .map(|ty| Ok((ty, self.evaluate_tokens(declaration.value.clone(), entry, ty)?)))
+            .transpose()?;
         let (mut ty, scalars) = match value {
-            Some((Primitive::Number(scalar), value)) => (Type::Scalar(scalar), vec![Primitive::Number(scalar).bits(value)]),
+            Some((Primitive::Number(scalar), value)) => {
+                (Type::Scalar(scalar), vec![Primitive::Number(scalar).bits(value)])
+            }
             Some((Primitive::Bool, value)) => (Type::Bool, vec![Primitive::Bool.bits(value)]),
             None => {
                 let written = TypeExpr::parse(&declaration.ty).map_err(|error| self.report(entry, error))?;
-                let (ty, mut scalars) = (self.resolve_type(&written, entry, declaration.ty.span())?, Vec::new());
+                let (ty, mut scalars) =
+                    (self.resolve_type(&written, entry, declaration.ty.span())?, Vec::new());
                 self.aggregate(declaration.value.clone(), entry, &ty, &mut scalars)?;
                 (ty, scalars)
             }
@@ -40,12 +51,19 @@ impl Resolver<'_> {
         let stored = if declaration.is_widened() { Type::Scalar(Scalar::U64) } else { ty.clone() };
         let shape = stored.shape(&self.model);
         let each = shape.size / scalars.len().max(1);
-        let bytes: Vec<u8> = scalars.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(each)).collect();
+        let bytes: Vec<u8> =
+            scalars.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(each)).collect();
         if declaration.is_widened() && ty != Type::Bool && scalars[0] <= u32::MAX.into() {
             ty = Type::Scalar(Scalar::U32);
         }
         let (name, docs) = (declaration.naming.hlsl.clone(), declaration.naming.docs.clone());
-        let constant = Constant { name, docs, ty, scalars, fingerprint: fingerprint::mix_bytes(shape.fingerprint, &bytes) };
+        let constant = Constant {
+            name,
+            docs,
+            ty,
+            scalars,
+            fingerprint: fingerprint::mix_bytes(shape.fingerprint, &bytes),
+        };
         if is_shared {
             self.claim_name(&declaration.naming, entry)?;
             self.model.constants.insert(constant.name.clone(), constant.clone());
@@ -54,19 +72,33 @@ impl Resolver<'_> {
     }
 
     /// Appends the scalars of an array or vector.
-    fn aggregate(&mut self, tokens: TokenStream, from: usize, ty: &Type, scalars: &mut Vec<u64>) -> Outcome<()> {
+    fn aggregate(
+        &mut self,
+        tokens: TokenStream,
+        from: usize,
+        ty: &Type,
+        scalars: &mut Vec<u64>,
+    ) -> Outcome<()> {
         let span = tokens.span();
         let float = Type::Scalar(Scalar::F32);
         let column = Type::array(float.clone(), 4);
         let (element, len) = match ty {
-            Type::Scalar(scalar) if matches!(scalar.kind, ScalarKind::Uint | ScalarKind::Sint) || scalar.bytes >= 4 => {
+            Type::Scalar(scalar)
+                if matches!(scalar.kind, ScalarKind::Uint | ScalarKind::Sint) || scalar.bytes >= 4 =>
+            {
                 let ty = Primitive::Number(*scalar);
                 return self.evaluate_tokens(tokens, from, ty).map(|value| scalars.push(ty.bits(value)));
             }
             Type::Vector(element, len) | Type::Array(element, len) => (&**element, *len),
             Type::Simd(4) => (&float, 4),
             Type::Matrix(matrix) if matrix.is_float4x4() && !matrix.is_simd => (&column, 4),
-            _ => return Err(self.error(from, span, "a shared constant is a number, a `bool`, a vector or an array of those")),
+            _ => {
+                return Err(self.error(
+                    from,
+                    span,
+                    "a shared constant is a number, a `bool`, a vector or an array of those",
+                ));
+            }
         };
         let trees: Vec<TokenTree> = tokens.clone().into_iter().collect();
         let (function, group) = match &trees[..] {
@@ -76,8 +108,12 @@ impl Resolver<'_> {
         };
         let arguments: Vec<TokenTree> = group.stream().into_iter().collect();
         let split = |mark: char| {
-            let parts = arguments.split(move |token| matches!(token, TokenTree::Punct(found) if found.as_char() == mark));
-            parts.filter(|part| !part.is_empty()).map(|part| part.iter().cloned().collect::<TokenStream>()).collect::<Vec<_>>()
+            let parts = arguments
+                .split(move |token| matches!(token, TokenTree::Punct(found) if found.as_char() == mark));
+            parts
+                .filter(|part| !part.is_empty())
+                .map(|part| part.iter().cloned().collect::<TokenStream>())
+                .collect::<Vec<_>>()
         };
         let (listed, repeated, start) = (split(','), split(';'), scalars.len());
         if function == "from_array" {
@@ -87,15 +123,27 @@ impl Resolver<'_> {
             let one = scalars.split_off(start);
             scalars.extend(one.repeat(len));
             Ok(())
-        } else if listed.len() == len && (matches!(function.as_str(), "" | "new" | "from_xyzw") || function.contains("vec")) {
+        } else if listed.len() == len
+            && (matches!(function.as_str(), "" | "new" | "from_xyzw") || function.contains("vec"))
+        {
             listed.into_iter().try_for_each(|item| self.aggregate(item, from, element, scalars))
         } else {
-            Err(self.error(from, span, "shader-build cannot evaluate this: write `[a, b, ..]`, `Type::new(..)` or `Type::splat(..)`"))
+            Err(self.error(
+                from,
+                span,
+                "shader-build cannot evaluate this: write `[a, b, ..]`, `Type::new(..)` or `Type::splat(..)`",
+            ))
         }
     }
 
     /// Another constant, or one of glam's such as `Vec3::Y`.
-    fn named_aggregate(&mut self, tokens: TokenStream, from: usize, (element, len): (&Type, usize), scalars: &mut Vec<u64>) -> Outcome<()> {
+    fn named_aggregate(
+        &mut self,
+        tokens: TokenStream,
+        from: usize,
+        (element, len): (&Type, usize),
+        scalars: &mut Vec<u64>,
+    ) -> Outcome<()> {
         let span = tokens.span();
         let path = segments(&syn::parse2(tokens).map_err(|_| self.error(from, span, UNKNOWN_FORM))?);
         let name = path.last().cloned().unwrap_or_default();
@@ -119,7 +167,11 @@ impl Resolver<'_> {
         let span = tokens.span();
         let trees: Vec<TokenTree> = tokens.clone().into_iter().collect();
         if trees.len() > 2 * MAX_EXPRESSION_DEPTH {
-            return Err(self.error(from, span, format!("this expression has more than {MAX_EXPRESSION_DEPTH} terms: split it")));
+            return Err(self.error(
+                from,
+                span,
+                format!("this expression has more than {MAX_EXPRESSION_DEPTH} terms: split it"),
+            ));
         }
         let tokens = match &trees[..] {
             [TokenTree::Group(block)] if block.delimiter() == Delimiter::Brace => block.stream(),
@@ -132,9 +184,14 @@ impl Resolver<'_> {
     /// `ty` is the type that rustc would infer for the whole expression.
     fn evaluate(&mut self, expression: &Expr, from: usize, ty: Primitive, depth: usize) -> Outcome<Number> {
         if depth > MAX_EXPRESSION_DEPTH {
-            return Err(self.error(from, expression.span(), format!("this expression has more than {MAX_EXPRESSION_DEPTH} terms: split it")));
+            return Err(self.error(
+                from,
+                expression.span(),
+                format!("this expression has more than {MAX_EXPRESSION_DEPTH} terms: split it"),
+            ));
         }
-        let inner = |this: &mut Self, operand: &Expr, ty: Primitive| this.evaluate(operand, from, ty, depth + 1);
+        let inner =
+            |this: &mut Self, operand: &Expr, ty: Primitive| this.evaluate(operand, from, ty, depth + 1);
         let alone = |this: &mut Self, operand: &Expr| {
             let ty = this.infer(operand, from)?.or_default();
             inner(this, operand, ty)
@@ -158,9 +215,17 @@ impl Resolver<'_> {
                 _ => None,
             },
             Expr::Binary(binary) => {
-                let ty = if is_comparison(&binary.op) { self.infer(&binary.left, from)?.or(self.infer(&binary.right, from)?).or_default() } else { ty };
+                let ty = if is_comparison(&binary.op) {
+                    self.infer(&binary.left, from)?.or(self.infer(&binary.right, from)?).or_default()
+                } else {
+                    ty
+                };
                 let left = inner(self, &binary.left, ty)?;
-                let right = if is_shift(&binary.op) { alone(self, &binary.right)? } else { inner(self, &binary.right, ty)? };
+                let right = if is_shift(&binary.op) {
+                    alone(self, &binary.right)?
+                } else {
+                    inner(self, &binary.right, ty)?
+                };
                 ty.apply(left, &binary.op, right)
             }
             Expr::MethodCall(call) => {
@@ -168,12 +233,15 @@ impl Resolver<'_> {
                 ty.call(&call.method.to_string(), inner(self, &call.receiver, ty)?, argument)
             }
             Expr::Call(call) => match (&*call.func, call.args.first()) {
-                (Expr::Path(path), Some(bits)) if segments(&path.path).last().is_some_and(|name| name == "from_bits") => {
+                (Expr::Path(path), Some(bits))
+                    if segments(&path.path).last().is_some_and(|name| name == "from_bits") =>
+                {
                     Some(ty.float_from_bits(self.integer(bits, from, Primitive::USIZE)? as u64))
                 }
                 _ => None,
             },
-            Expr::Verbatim(tokens) if matches!(tokens.clone().into_iter().next(), Some(TokenTree::Group(block)) if block.delimiter() == Delimiter::Brace) => {
+            Expr::Verbatim(tokens) if matches!(tokens.clone().into_iter().next(), Some(TokenTree::Group(block)) if block.delimiter() == Delimiter::Brace) =>
+            {
                 return self.evaluate_tokens(tokens.clone(), from, ty);
             }
             _ => None,
@@ -185,8 +253,12 @@ impl Resolver<'_> {
     fn infer(&mut self, expression: &Expr, from: usize) -> Outcome<Inferred> {
         let suffixed = |suffix: &str, bare| Primitive::named(suffix).map_or(bare, Inferred::Exactly);
         Ok(match expression {
-            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => suffixed(number.suffix(), Inferred::Integer),
-            Expr::Lit(syn::ExprLit { lit: Lit::Float(number), .. }) => suffixed(number.suffix(), Inferred::Float),
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => {
+                suffixed(number.suffix(), Inferred::Integer)
+            }
+            Expr::Lit(syn::ExprLit { lit: Lit::Float(number), .. }) => {
+                suffixed(number.suffix(), Inferred::Float)
+            }
             Expr::Lit(syn::ExprLit { lit: Lit::Bool(_), .. }) => Inferred::Exactly(Primitive::Bool),
             Expr::Path(path) => Inferred::Exactly(self.path_value(&path.path, from)?.0),
             Expr::Cast(cast) => self.primitive(&cast.ty, from).map_or(Inferred::Integer, Inferred::Exactly),
@@ -209,18 +281,30 @@ impl Resolver<'_> {
             },
             Found::Ambiguous(first, second) => return Err(self.ambiguous(from, span, first, second)),
             Found::Nothing(full) => match full.split_last() {
-                Some((name, qualifier)) => match qualifier.iter().find_map(|segment| Primitive::named(segment)) {
-                    Some(primitive) => primitive.constant(name),
-                    None => self.variant_value(&names, from, span)?,
-                },
+                Some((name, qualifier)) => {
+                    match qualifier.iter().find_map(|segment| Primitive::named(segment)) {
+                        Some(primitive) => primitive.constant(name),
+                        None => self.variant_value(&names, from, span)?,
+                    }
+                }
                 None => None,
             },
         };
-        let message = || format!("shader-build cannot find the constant `{}`: declare it in this crate, or add its crate with `Build::types_from_crate`", names.join("::"));
+        let message = || {
+            format!(
+                "shader-build cannot find the constant `{}`: declare it in this crate, or add its crate with `Build::types_from_crate`",
+                names.join("::")
+            )
+        };
         found.ok_or_else(|| self.error(from, span, message()))
     }
 
-    fn variant_value(&mut self, names: &[String], from: usize, span: Span) -> Outcome<Option<(Primitive, Number)>> {
+    fn variant_value(
+        &mut self,
+        names: &[String],
+        from: usize,
+        span: Span,
+    ) -> Outcome<Option<(Primitive, Number)>> {
         let Some((variant, owner @ [_, ..])) = names.split_last() else { return Ok(None) };
         let Found::Entry(entry) = self.index.find(owner.to_vec(), from, true) else { return Ok(None) };
         // A variant can be made from the ones before it, while its enum is still being read.
@@ -281,7 +365,10 @@ fn literal_value(literal: &Lit, ty: Primitive) -> Option<Number> {
 }
 
 fn is_comparison(operator: &BinOp) -> bool {
-    matches!(operator, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
+    matches!(
+        operator,
+        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+    )
 }
 
 fn is_shift(operator: &BinOp) -> bool {

@@ -19,7 +19,9 @@ pub(super) fn parse(text: &str) -> Vec<Import> {
 }
 
 fn add_trees(tokens: &[TokenTree], prefix: &[String], imports: &mut Vec<Import>) {
-    for tree in tokens.split(|token| matches!(token, TokenTree::Punct(mark) if matches!(mark.as_char(), ',' | ';'))) {
+    for tree in
+        tokens.split(|token| matches!(token, TokenTree::Punct(mark) if matches!(mark.as_char(), ',' | ';')))
+    {
         let (mut path, mut name, mut is_renaming) = (prefix.to_vec(), None, false);
         for token in tree {
             match token {

@@ -66,22 +66,40 @@ struct Visit {
 impl<'a> Index<'a> {
     pub fn new(root: &'a Path, crates: &'a [Crate], mut known: HashMap<String, SourceFile>) -> Self {
         let (consulted, by_name, imports_by_module) = Default::default();
-        let mut index = Self { root, crates, files: Vec::new(), entries: Vec::new(), consulted, by_name, imports_by_module };
+        let mut index = Self {
+            root,
+            crates,
+            files: Vec::new(),
+            entries: Vec::new(),
+            consulted,
+            by_name,
+            imports_by_module,
+        };
         let mut visits = Vec::new();
         for (crate_index, one) in crates.iter().enumerate() {
             let top = one.configuration.library.clone().unwrap_or_else(|| "crate".into());
             for path in &one.paths {
                 let inside = path.strip_prefix(&one.source_folder);
                 let segments: Vec<&str> = inside.unwrap_or(path).trim_end_matches(".rs").split('/').collect();
-                let is_root = inside.is_some() && matches!(segments[..], ["lib"] | ["main"] | ["bin", _] | ["bin", _, "main"]);
+                let is_root = inside.is_some()
+                    && matches!(segments[..], ["lib"] | ["main"] | ["bin", _] | ["bin", _, "main"]);
                 let presence = match (is_root, crate_index == 0 || segments == ["lib"]) {
                     (true, true) => Presence::Compiled,
                     (true, false) => Presence::TestOnly,
                     (false, _) => Presence::Unreached,
                 };
-                let named = segments.iter().filter(|segment| !is_root && **segment != "mod").map(|segment| segment.to_string());
+                let named = segments
+                    .iter()
+                    .filter(|segment| !is_root && **segment != "mod")
+                    .map(|segment| segment.to_string());
                 let children = if is_root { folder_of(path) } else { children_of(path) };
-                visits.push(Visit { path: path.clone(), crate_index, module: [top.clone()].into_iter().chain(named).collect(), presence, children });
+                visits.push(Visit {
+                    path: path.clone(),
+                    crate_index,
+                    module: [top.clone()].into_iter().chain(named).collect(),
+                    presence,
+                    children,
+                });
             }
         }
         // A file counts as the best way it is reached, and as unreached only if there is none.
@@ -90,7 +108,9 @@ impl<'a> Index<'a> {
         visits.into_iter().rev().for_each(|visit| queues[rank(&visit)].push(visit));
         let mut seen = BTreeSet::new();
         while let Some(visit) = queues.iter_mut().find_map(Vec::pop) {
-            if seen.insert(visit.path.clone()) && let Some(file) = SourceFile::open(root, &visit.path, visit.crate_index, &mut known) {
+            if seen.insert(visit.path.clone())
+                && let Some(file) = SourceFile::open(root, &visit.path, visit.crate_index, &mut known)
+            {
                 index.files.push(file);
                 index.add_last_file(&visit).into_iter().for_each(|child| queues[rank(&child)].push(child));
             }
@@ -114,7 +134,8 @@ impl<'a> Index<'a> {
 
     /// Where `span`, which came from parsing an entry's text, is in its file.
     pub fn locate(&self, entry: usize, span: Span) -> Option<Location> {
-        let (path, (first_line, first_column)) = (&self.files[self.entries[entry].file].0.path, self.item(entry).start);
+        let (path, (first_line, first_column)) =
+            (&self.files[self.entries[entry].file].0.path, self.item(entry).start);
         let text = files::decode(&std::fs::read(self.root.join(path)).ok()?);
         let (start, end) = (span.start(), span.end());
         let column = start.column + if start.line == 1 { first_column } else { 0 };
@@ -134,11 +155,15 @@ impl<'a> Index<'a> {
             path[0] = here.owner.clone().unwrap_or_else(|| self.item(from).name.clone());
         }
         self.consulted.borrow_mut().insert(path[0].clone());
-        let imports: Vec<Import> = self.imports_by_module.get(&here.module).map_or_else(Vec::new, |uses| self.imports(uses, &path[0]));
+        let imports: Vec<Import> = self
+            .imports_by_module
+            .get(&here.module)
+            .map_or_else(Vec::new, |uses| self.imports(uses, &path[0]));
         if let Some(import) = imports.iter().find(|import| import.name == path[0]) {
             path.splice(..1, import.path.iter().cloned());
         }
-        let (name, qualifier) = path.split_last().map_or(("", &[][..]), |(name, qualifier)| (name, qualifier));
+        let (name, qualifier) =
+            path.split_last().map_or(("", &[][..]), |(name, qualifier)| (name, qualifier));
         self.consulted.borrow_mut().insert(name.into());
         if matches!(qualifier.first().map(String::as_str), Some("std" | "core" | "glam" | "shader_runtime")) {
             return Found::Nothing(path);
@@ -149,15 +174,23 @@ impl<'a> Index<'a> {
         let mut candidates = self.named(name).to_vec();
         candidates.retain(|entry| {
             let is_constant = matches!(self.item(*entry).kind, ItemKind::Constant | ItemKind::SharedConstant);
-            is_constant != is_type && self.entries[*entry].owner.as_ref() == owner && self.entries[*entry].presence <= Presence::Unreached
+            is_constant != is_type
+                && self.entries[*entry].owner.as_ref() == owner
+                && self.entries[*entry].presence <= Presence::Unreached
         });
         let qualifier = &qualifier[..qualifier.len() - usize::from(owner.is_some())];
-        let globs: Vec<_> = imports.iter().filter(|import| import.name == "*").map(|import| &import.path).collect();
+        let globs: Vec<_> =
+            imports.iter().filter(|import| import.name == "*").map(|import| &import.path).collect();
         let preferences: [&dyn Fn(usize) -> bool; 6] = [
             &|entry| self.entries[entry].presence == Presence::Compiled,
             &|entry| self.entries[entry].module == absolute(&here.module, qualifier),
             &|entry| !qualifier.is_empty() && self.entries[entry].module.ends_with(qualifier),
-            &|entry| globs.iter().any(|glob| self.entries[entry].module == absolute(&here.module, glob) || self.entries[entry].module == **glob),
+            &|entry| {
+                globs.iter().any(|glob| {
+                    self.entries[entry].module == absolute(&here.module, glob)
+                        || self.entries[entry].module == **glob
+                })
+            },
             &|entry| self.entries[entry].file == here.file,
             &|entry| self.item(entry).kind != ItemKind::OtherType,
         ];
@@ -169,7 +202,9 @@ impl<'a> Index<'a> {
         match candidates[..] {
             [] => self.find_renamed(&path, is_type, from).unwrap_or(Found::Nothing(path)),
             [first, ref others @ ..] => {
-                let different = others.iter().find(|other| self.item(**other).text != self.item(first).text || self.item(first).kind.is_shared());
+                let different = others.iter().find(|other| {
+                    self.item(**other).text != self.item(first).text || self.item(first).kind.is_shared()
+                });
                 different.map_or(Found::Entry(first), |second| Found::Ambiguous(first, *second))
             }
         }
@@ -178,17 +213,29 @@ impl<'a> Index<'a> {
     /// Follows a `pub use original as name` in any module.
     fn find_renamed(&self, path: &[String], is_type: bool, from: usize) -> Option<Found> {
         let name = path.last()?;
-        let mut uses: Vec<usize> = self.imports_by_module.values().flatten().copied().filter(|entry| *entry < from || self.item(from).kind != ItemKind::Use).collect();
+        let mut uses: Vec<usize> = self
+            .imports_by_module
+            .values()
+            .flatten()
+            .copied()
+            .filter(|entry| *entry < from || self.item(from).kind != ItemKind::Use)
+            .collect();
         uses.sort_unstable();
         uses.into_iter().find_map(|entry| {
-            let renamed = self.imports(&[entry], name).into_iter().find(|import| import.name == *name && import.path.last() != Some(name))?;
+            let renamed = self
+                .imports(&[entry], name)
+                .into_iter()
+                .find(|import| import.name == *name && import.path.last() != Some(name))?;
             Some(self.find(renamed.path, entry, is_type))
         })
     }
 
     /// The imports among `uses` that could bind `name`.
     fn imports(&self, uses: &[usize], name: &str) -> Vec<Import> {
-        let items = uses.iter().map(|entry| self.item(*entry)).filter(|item| item.text.contains(name) || item.text.contains('*'));
+        let items = uses
+            .iter()
+            .map(|entry| self.item(*entry))
+            .filter(|item| item.text.contains(name) || item.text.contains('*'));
         items.flat_map(|item| imports::parse(&item.text)).collect()
     }
 
@@ -197,11 +244,13 @@ impl<'a> Index<'a> {
         let (file, configuration) = (self.files.len() - 1, &self.crates[visit.crate_index].configuration);
         let items = &self.files[file].1;
         let inner = |parent: Option<usize>| {
-            let conditions = items.iter().filter(|item| item.kind == ItemKind::InnerCondition && item.parent == parent);
+            let conditions =
+                items.iter().filter(|item| item.kind == ItemKind::InnerCondition && item.parent == parent);
             conditions.map(|item| read_conditions(configuration, item).0).max().unwrap_or(Presence::Compiled)
         };
         let top = (visit.presence.max(inner(None)), visit.module.clone(), visit.children.clone());
-        let (mut scopes, mut children) = (HashMap::<usize, (Presence, Vec<String>, String)>::new(), Vec::new());
+        let (mut scopes, mut children) =
+            (HashMap::<usize, (Presence, Vec<String>, String)>::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
             let (around, module, folder) = item.parent.map_or(&top, |parent| &scopes[&parent]).clone();
             let (own, path) = read_conditions(configuration, item);
@@ -214,12 +263,22 @@ impl<'a> Index<'a> {
                     scopes.insert(index, (presence.max(inner(Some(index))), inside(), folder));
                 }
                 ItemKind::FileModule => {
-                    let base = if path.is_some() && item.parent.is_none() { folder_of(&visit.path) } else { folder };
-                    let options = path.clone().map_or_else(|| vec![format!("{}.rs", item.name), format!("{}/mod.rs", item.name)], |path| vec![path]);
+                    let base =
+                        if path.is_some() && item.parent.is_none() { folder_of(&visit.path) } else { folder };
+                    let options = path.clone().map_or_else(
+                        || vec![format!("{}.rs", item.name), format!("{}/mod.rs", item.name)],
+                        |path| vec![path],
+                    );
                     children.extend(options.iter().map(|option| {
                         let found = files::slashed(&files::tidy(&Path::new(&base).join(option)));
                         let children = if path.is_some() { folder_of(&found) } else { children_of(&found) };
-                        Visit { path: found, crate_index: visit.crate_index, module: inside(), presence, children }
+                        Visit {
+                            path: found,
+                            crate_index: visit.crate_index,
+                            module: inside(),
+                            presence,
+                            children,
+                        }
                     }));
                 }
                 ItemKind::InnerCondition => {}
@@ -229,8 +288,17 @@ impl<'a> Index<'a> {
                     } else if kind != ItemKind::Use {
                         self.by_name.entry(item.name.clone()).or_default().push(self.entries.len());
                     }
-                    let owner = item.parent.map(|parent| &items[parent]).filter(|parent| parent.kind == ItemKind::Impl);
-                    self.entries.push(Entry { file, item: index, presence, module, owner: owner.map(|owner| owner.name.clone()) });
+                    let owner = item
+                        .parent
+                        .map(|parent| &items[parent])
+                        .filter(|parent| parent.kind == ItemKind::Impl);
+                    self.entries.push(Entry {
+                        file,
+                        item: index,
+                        presence,
+                        module,
+                        owner: owner.map(|owner| owner.name.clone()),
+                    });
                 }
             }
         }
@@ -244,10 +312,24 @@ fn read_conditions(configuration: &Configuration, item: &Item) -> (Presence, Opt
         return (Presence::Compiled, None);
     }
     let mut attributes = Attribute::parse_outer.parse_str(&item.conditions).unwrap_or_default();
-    let is_for_tests = || item.conditions.split(|character: char| !character.is_alphanumeric() && character != '"').any(|word| matches!(word, "test" | "doctest"));
-    let presence = if configuration.apply(&mut attributes) { Presence::Compiled } else if is_for_tests() { Presence::TestOnly } else { Presence::ConfiguredOut };
+    let is_for_tests = || {
+        item.conditions
+            .split(|character: char| !character.is_alphanumeric() && character != '"')
+            .any(|word| matches!(word, "test" | "doctest"))
+    };
+    let presence = if configuration.apply(&mut attributes) {
+        Presence::Compiled
+    } else if is_for_tests() {
+        Presence::TestOnly
+    } else {
+        Presence::ConfiguredOut
+    };
     let path = attributes.iter().find_map(|attribute| match &attribute.meta {
-        Meta::NameValue(syn::MetaNameValue { path, value: Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }), .. }) if path.is_ident("path") => Some(text.value()),
+        Meta::NameValue(syn::MetaNameValue {
+            path,
+            value: Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }),
+            ..
+        }) if path.is_ident("path") => Some(text.value()),
         _ => None,
     });
     (presence, path)

@@ -5,8 +5,8 @@
 
 mod configuration;
 mod evaluate;
-mod index;
 mod imports;
+mod index;
 mod number;
 mod resolve;
 mod scan;

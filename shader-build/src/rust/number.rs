@@ -25,7 +25,9 @@ impl Primitive {
             "bool" => Some(Self::Bool),
             "usize" => Some(Self::USIZE),
             "isize" => Self::named("i64"),
-            _ if name.starts_with(['u', 'i', 'f']) && name != "f16" => shader_layout::syntax::builtin_type(name)?.number().map(Self::Number),
+            _ if name.starts_with(['u', 'i', 'f']) && name != "f16" => {
+                shader_layout::syntax::builtin_type(name)?.number().map(Self::Number)
+            }
             _ => None,
         }
     }
@@ -38,12 +40,16 @@ impl Primitive {
     pub fn cast(self, value: Number) -> Number {
         let (lowest, highest) = self.range();
         match value {
-            Number::Integer(value) if self == Self::Number(Scalar::F32) => Number::Float((value as f32).into()),
+            Number::Integer(value) if self == Self::Number(Scalar::F32) => {
+                Number::Float((value as f32).into())
+            }
             Number::Float(value) if self == Self::Number(Scalar::F32) => Number::Float((value as f32).into()),
             Number::Integer(value) if self.is_float() => Number::Float(value as f64),
             Number::Float(_) if self.is_float() => value,
             Number::Float(value) => Number::Integer((value as i128).clamp(lowest, highest)),
-            Number::Integer(value) => Number::Integer((value.wrapping_sub(lowest) & (highest - lowest)) + lowest),
+            Number::Integer(value) => {
+                Number::Integer((value.wrapping_sub(lowest) & (highest - lowest)) + lowest)
+            }
         }
     }
 
@@ -57,7 +63,11 @@ impl Primitive {
     }
 
     pub fn float_from_bits(self, bits: u64) -> Number {
-        Number::Float(if self == Self::Number(Scalar::F32) { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) })
+        Number::Float(if self == Self::Number(Scalar::F32) {
+            f32::from_bits(bits as u32).into()
+        } else {
+            f64::from_bits(bits)
+        })
     }
 
     /// `left operator right` on this type. Rounding an `f64` result to `f32` is exact for these operators.
@@ -105,14 +115,22 @@ impl Primitive {
     pub fn call(self, method: &str, receiver: Number, argument: Option<Number>) -> Option<Number> {
         use Number::{Float, Integer};
         Some(self.cast(match (method, receiver, argument) {
-            ("pow", Integer(base), Some(Integer(exponent))) => Integer(base.checked_pow(exponent.try_into().ok()?)?),
+            ("pow", Integer(base), Some(Integer(exponent))) => {
+                Integer(base.checked_pow(exponent.try_into().ok()?)?)
+            }
             ("div_ceil", Integer(value), Some(Integer(step @ 1..))) => Integer((value + step - 1) / step),
-            ("next_multiple_of", Integer(value), Some(Integer(step @ 1..))) => Integer((value + step - 1) / step * step),
-            ("next_power_of_two", Integer(value), None) => Integer((value as u128).checked_next_power_of_two()? as i128),
+            ("next_multiple_of", Integer(value), Some(Integer(step @ 1..))) => {
+                Integer((value + step - 1) / step * step)
+            }
+            ("next_power_of_two", Integer(value), None) => {
+                Integer((value as u128).checked_next_power_of_two()? as i128)
+            }
             ("abs", Integer(value), None) => Integer(value.abs()),
             ("abs", Float(value), None) => Float(value.abs()),
             ("recip", Float(value), None) => Float(value.recip()),
-            ("to_radians", Float(value), None) if self == Self::Number(Scalar::F32) => Float((value as f32).to_radians().into()),
+            ("to_radians", Float(value), None) if self == Self::Number(Scalar::F32) => {
+                Float((value as f32).to_radians().into())
+            }
             ("to_radians", Float(value), None) => Float(value.to_radians()),
             _ => return None,
         }))
@@ -126,11 +144,14 @@ impl Primitive {
             return match name {
                 "MIN" => Some((self, Number::Integer(lowest))),
                 "MAX" => Some((self, Number::Integer(highest))),
-                "BITS" => Some((Self::Number(Scalar::U32), Number::Integer((highest - lowest).count_ones().into()))),
+                "BITS" => {
+                    Some((Self::Number(Scalar::U32), Number::Integer((highest - lowest).count_ones().into())))
+                }
                 _ => None,
             };
         }
-        let by_width = |single: f32, double: f64| if self == Self::Number(Scalar::F32) { single.into() } else { double };
+        let by_width =
+            |single: f32, double: f64| if self == Self::Number(Scalar::F32) { single.into() } else { double };
         let value = match name {
             "MIN" => by_width(f32::MIN, f64::MIN),
             "MAX" => by_width(f32::MAX, f64::MAX),
@@ -163,7 +184,9 @@ impl Primitive {
     fn range(self) -> (i128, i128) {
         match self {
             Self::Bool => (0, 1),
-            Self::Number(Scalar { kind: ScalarKind::Sint, bytes }) => (-1 << (bytes * 8 - 1), (1 << (bytes * 8 - 1)) - 1),
+            Self::Number(Scalar { kind: ScalarKind::Sint, bytes }) => {
+                (-1 << (bytes * 8 - 1), (1 << (bytes * 8 - 1)) - 1)
+            }
             Self::Number(Scalar { bytes, .. }) => (0, (1 << (bytes * 8)) - 1),
         }
     }

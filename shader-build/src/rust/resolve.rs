@@ -6,7 +6,9 @@ use proc_macro2::{Span, TokenStream};
 use shader_compile::{Diagnostic, Diagnostics};
 use shader_layout::fingerprint::{self, Wrapper};
 use shader_layout::model::{Constant, Enum, Model, Type, Variant};
-use shader_layout::syntax::{ConstDecl, EnumDecl, IMPLIED_TRAITS, Length, Naming, StructDecl, TypeExpr, builtin_type, derived_traits};
+use shader_layout::syntax::{
+    ConstDecl, EnumDecl, IMPLIED_TRAITS, Length, Naming, StructDecl, TypeExpr, builtin_type, derived_traits,
+};
 use shader_layout::{MAX_NESTING, Scalar, fault};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, DeriveInput, Meta, Token, ext::IdentExt, spanned::Spanned};
@@ -59,10 +61,13 @@ enum Parsed {
 impl<'a> Resolver<'a> {
     pub fn run(index: &'a Index<'a>) -> Result<Resolved, ScanError> {
         let (model, variants, pointed_to, done, open, names, diagnostics) = Default::default();
-        let mut this = Self { index, model, variants, pointed_to, done, open, names, diagnostics, unparsed: None };
+        let mut this =
+            Self { index, model, variants, pointed_to, done, open, names, diagnostics, unparsed: None };
         let all = || 0..index.entries.len();
         let has = |entry: usize, presence| index.entries[entry].presence == presence;
-        if let Some(entry) = all().find(|entry| index.item(*entry).kind == ItemKind::Malformed && has(*entry, Presence::Compiled)) {
+        if let Some(entry) = all()
+            .find(|entry| index.item(*entry).kind == ItemKind::Malformed && has(*entry, Presence::Compiled))
+        {
             return Err(ScanError::Syntax { place: index.place(entry), watched: Vec::new() });
         }
         let shared: Vec<usize> = all().filter(|entry| index.item(*entry).kind.is_shared()).collect();
@@ -74,11 +79,16 @@ impl<'a> Resolver<'a> {
         }
         // An unreached file may be one that rustc never sees, so its faults are left to the macro.
         for &entry in shared.iter().filter(|entry| has(**entry, Presence::Unreached)) {
-            let is_shadowed = index.named(&index.item(entry).name).iter().any(|other| has(*other, Presence::Compiled) && index.item(*other).kind.is_shared());
+            let is_shadowed = index
+                .named(&index.item(entry).name)
+                .iter()
+                .any(|other| has(*other, Presence::Compiled) && index.item(*other).kind.is_shared());
             let (reported, mut clashes) = (this.diagnostics.0.len(), Vec::new());
             if !is_shadowed {
                 this.resolve_with_targets(entry);
-                clashes.extend(this.diagnostics.0.drain(reported..).filter(|error| error.message.starts_with(CLASH)));
+                clashes.extend(
+                    this.diagnostics.0.drain(reported..).filter(|error| error.message.starts_with(CLASH)),
+                );
             }
             this.diagnostics.0.extend(clashes);
         }
@@ -98,10 +108,18 @@ impl<'a> Resolver<'a> {
         let item = self.index.item(entry);
         let name = &item.name;
         if self.open.contains(&entry) {
-            return Err(self.error(from, span, format!("`{name}` contains itself: refer to it with `DeviceAddress<{name}>` or an index")));
+            return Err(self.error(
+                from,
+                span,
+                format!("`{name}` contains itself: refer to it with `DeviceAddress<{name}>` or an index"),
+            ));
         }
         if self.open.len() >= 4 * MAX_NESTING || item.depth > 2 * MAX_NESTING {
-            return Err(self.error(from, span, format!("`{name}` is nested too deeply: the limit is {MAX_NESTING} levels")));
+            return Err(self.error(
+                from,
+                span,
+                format!("`{name}` is nested too deeply: the limit is {MAX_NESTING} levels"),
+            ));
         }
         self.open.push(entry);
         let declared = self.declare(entry, from, span);
@@ -126,14 +144,26 @@ impl<'a> Resolver<'a> {
                 },
                 Err(builtin) => builtin,
             },
-            TypeExpr::Handle(kind, element) => Type::Handle(*kind, Some(Box::new(self.resolve_target(element, from, span)?))),
-            TypeExpr::Wrapped(Wrapper::Address, target) => Type::Address(Box::new(self.resolve_target(target, from, span)?)),
+            TypeExpr::Handle(kind, element) => {
+                Type::Handle(*kind, Some(Box::new(self.resolve_target(element, from, span)?)))
+            }
+            TypeExpr::Wrapped(Wrapper::Address, target) => {
+                Type::Address(Box::new(self.resolve_target(target, from, span)?))
+            }
             TypeExpr::Wrapped(wrapper, inner) => match (wrapper, self.resolve_target(inner, from, span)?) {
                 (Wrapper::Enum, Type::BareEnum(name)) => Type::Enum(name),
                 (Wrapper::Flags, Type::BareEnum(name)) => Type::Flags(name),
                 (Wrapper::Material, Type::Struct(name)) => Type::Material(name),
-                (Wrapper::Material, _) => return Err(self.error(from, span, "`MaterialRef` takes a `#[shader_struct(material)]`")),
-                _ => return Err(self.error(from, span, "`Enum` and `Flags` take an enum that has `#[shader_enum]`")),
+                (Wrapper::Material, _) => {
+                    return Err(self.error(from, span, "`MaterialRef` takes a `#[shader_struct(material)]`"));
+                }
+                _ => {
+                    return Err(self.error(
+                        from,
+                        span,
+                        "`Enum` and `Flags` take an enum that has `#[shader_enum]`",
+                    ));
+                }
             },
         })
     }
@@ -157,8 +187,19 @@ impl<'a> Resolver<'a> {
             return Ok(());
         }
         let (name, places) = (&naming.hlsl, [first, entry].map(|entry| self.index.place(entry)));
-        let fix = if self.index.item(entry).kind == ItemKind::SharedConstant { "#[shader_const(rename = \"..\")]" } else { "#[shader(rename = \"..\")]" };
-        Err(self.error(entry, naming.span, format!("{CLASH} `{name}`, at {} and {}: give one another HLSL name with `{fix}`", places[0], places[1])))
+        let fix = if self.index.item(entry).kind == ItemKind::SharedConstant {
+            "#[shader_const(rename = \"..\")]"
+        } else {
+            "#[shader(rename = \"..\")]"
+        };
+        Err(self.error(
+            entry,
+            naming.span,
+            format!(
+                "{CLASH} `{name}`, at {} and {}: give one another HLSL name with `{fix}`",
+                places[0], places[1]
+            ),
+        ))
     }
 
     pub fn error(&mut self, entry: usize, span: Span, message: impl Into<String>) -> Reported {
@@ -176,8 +217,13 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn ambiguous(&mut self, from: usize, span: Span, first: usize, second: usize) -> Reported {
-        let (name, first, second) = (&self.index.item(first).name, self.index.place(first), self.index.place(second));
-        self.error(from, span, format!("`{name}` could be the one at {first} or at {second}: write its path from `crate::`"))
+        let (name, first, second) =
+            (&self.index.item(first).name, self.index.place(first), self.index.place(second));
+        self.error(
+            from,
+            span,
+            format!("`{name}` could be the one at {first} or at {second}: write its path from `crate::`"),
+        )
     }
 
     fn resolve_with_targets(&mut self, entry: usize) {
@@ -191,7 +237,8 @@ impl<'a> Resolver<'a> {
 
     fn parse_only_if_conditional(&mut self, entry: usize) -> Option<Parsed> {
         let item = self.index.item(entry);
-        (item.kind == ItemKind::SharedType && item.conditions.contains("cfg_attr")).then(|| self.parse(entry).ok())?
+        (item.kind == ItemKind::SharedType && item.conditions.contains("cfg_attr"))
+            .then(|| self.parse(entry).ok())?
     }
 
     fn declare(&mut self, entry: usize, from: usize, span: Span) -> Outcome<Declared> {
@@ -199,7 +246,12 @@ impl<'a> Resolver<'a> {
         let parsed = match item.kind {
             ItemKind::Constant | ItemKind::SharedConstant => return self.declare_constant(entry),
             ItemKind::Alias => {
-                let generic = || format!("shader-build cannot follow the alias `{}`: write the type that it stands for", item.name);
+                let generic = || {
+                    format!(
+                        "shader-build cannot follow the alias `{}`: write the type that it stands for",
+                        item.name
+                    )
+                };
                 let target = self.alias_target(entry).ok_or_else(|| self.error(from, span, generic()))?;
                 let ty = TypeExpr::parse(&target).map_err(|error| self.report(entry, error))?;
                 return self.resolve_type(&ty, entry, target.span()).map(Declared::Type);
@@ -212,26 +264,37 @@ impl<'a> Resolver<'a> {
             Parsed::Enum(declaration) => self.enumeration(&declaration, entry).map(Declared::Type),
             Parsed::Unshared => {
                 let (name, place) = (&item.name, self.index.place(entry));
-                Err(self.error(from, span, format!("`{name}` is not shared: add `#[shader_struct]` or `#[shader_enum]` to it at {place}")))
+                Err(self.error(
+                    from,
+                    span,
+                    format!(
+                        "`{name}` is not shared: add `#[shader_struct]` or `#[shader_enum]` to it at {place}"
+                    ),
+                ))
             }
         }
     }
 
     fn declare_constant(&mut self, entry: usize) -> Outcome<Declared> {
-        let tokens: TokenStream = self.index.item(entry).text.parse().map_err(|_| self.leave_to_rustc(entry))?;
-        let attributes = (|input: ParseStream| Ok((Attribute::parse_outer(input)?, input.parse::<TokenStream>()?))).parse2(tokens.clone());
+        let tokens: TokenStream =
+            self.index.item(entry).text.parse().map_err(|_| self.leave_to_rustc(entry))?;
+        let attributes =
+            (|input: ParseStream| Ok((Attribute::parse_outer(input)?, input.parse::<TokenStream>()?)))
+                .parse2(tokens.clone());
         let (mut attributes, _) = attributes.map_err(|_| self.leave_to_rustc(entry))?;
         self.index.configuration(entry).apply(&mut attributes);
         let arguments = attributes.iter().find_map(|attribute| arguments_of(attribute, "shader_const"));
         if ConstDecl::parse(TokenStream::new(), tokens.clone()).is_err() {
             return Err(self.leave_to_rustc(entry));
         }
-        let declaration = ConstDecl::parse(arguments.clone().unwrap_or_default(), tokens).map_err(|error| self.report(entry, error))?;
+        let declaration = ConstDecl::parse(arguments.clone().unwrap_or_default(), tokens)
+            .map_err(|error| self.report(entry, error))?;
         self.constant(&declaration, entry, arguments.is_some())
     }
 
     fn parse(&mut self, entry: usize) -> Outcome<Parsed> {
-        let mut item: DeriveInput = syn::parse_str(&self.index.item(entry).text).map_err(|_| self.leave_to_rustc(entry))?;
+        let mut item: DeriveInput =
+            syn::parse_str(&self.index.item(entry).text).map_err(|_| self.leave_to_rustc(entry))?;
         let configuration = self.index.configuration(entry);
         configuration.apply(&mut item.attrs);
         configuration.apply_to_members(&mut item);
@@ -239,17 +302,31 @@ impl<'a> Resolver<'a> {
         let mut derived: Vec<syn::Path> = Vec::new();
         for attribute in &item.attrs {
             derived.extend(derived_traits(attribute).unwrap_or_default());
-            let (for_struct, for_enum) = (arguments_of(attribute, "shader_struct"), arguments_of(attribute, "shader_enum"));
+            let (for_struct, for_enum) =
+                (arguments_of(attribute, "shader_struct"), arguments_of(attribute, "shader_enum"));
             if for_struct.is_none() && for_enum.is_none() {
                 continue;
             }
             // A derive above the attribute runs first, where the macro cannot see it.
-            let clashes = |name: String| if for_enum.is_some() { name == "Clone" || name == "Copy" } else { IMPLIED_TRAITS.contains(&name.as_str()) };
+            let clashes = |name: String| {
+                if for_enum.is_some() {
+                    name == "Clone" || name == "Copy"
+                } else {
+                    IMPLIED_TRAITS.contains(&name.as_str())
+                }
+            };
             if let Some(early) = derived.iter().find(|path| clashes(last_name(path))) {
                 let (name, ours) = (last_name(early), last_name(attribute.path()));
-                self.error(entry, early.span(), format!("`#[{ours}]` implements `{name}` too: move this `derive` below it"));
+                self.error(
+                    entry,
+                    early.span(),
+                    format!("`#[{ours}]` implements `{name}` too: move this `derive` below it"),
+                );
             }
-            let parsed = for_enum.map_or_else(|| StructDecl::parse(for_struct, &item).map(Parsed::Struct), |arguments| EnumDecl::parse(arguments, &item).map(Parsed::Enum));
+            let parsed = for_enum.map_or_else(
+                || StructDecl::parse(for_struct, &item).map(Parsed::Struct),
+                |arguments| EnumDecl::parse(arguments, &item).map(Parsed::Enum),
+            );
             return parsed.map_err(|error| self.report(entry, error));
         }
         if derived.iter().all(|path| last_name(path) != "ShaderStruct") {
@@ -262,11 +339,19 @@ impl<'a> Resolver<'a> {
         let (mut variants, mut next) = (Vec::new(), 0);
         for variant in &declaration.variants {
             let naming = &variant.naming;
-            let ty = Primitive::Number(if declaration.has_repr { Scalar::new(shader_layout::ScalarKind::Sint, 8) } else { Scalar::U32 });
+            let ty = Primitive::Number(if declaration.has_repr {
+                Scalar::new(shader_layout::ScalarKind::Sint, 8)
+            } else {
+                Scalar::U32
+            });
             let value = variant.value.as_ref().map_or(Ok(next), |value| self.integer(value, entry, ty))?;
             let _ = self.check(entry, naming.span, fault::enum_value(&naming.rust, value));
             self.variants.insert((entry, naming.rust.clone()), value);
-            variants.push(Variant { name: naming.hlsl.clone(), docs: naming.docs.clone(), value: value as u32 });
+            variants.push(Variant {
+                name: naming.hlsl.clone(),
+                docs: naming.docs.clone(),
+                value: value as u32,
+            });
             next = value + 1;
         }
         let values: Vec<u32> = variants.iter().map(|variant| variant.value).collect();
@@ -316,7 +401,10 @@ impl<'a> Resolver<'a> {
     fn array(&mut self, element: Type, length: &Length, from: usize) -> Outcome<Type> {
         Ok(match length {
             Length::Literal(len) => Type::literal_array(element, *len),
-            Length::Expr(len) => Type::array(element, self.integer(len, from, Primitive::USIZE)?.try_into().unwrap_or(usize::MAX)),
+            Length::Expr(len) => Type::array(
+                element,
+                self.integer(len, from, Primitive::USIZE)?.try_into().unwrap_or(usize::MAX),
+            ),
         })
     }
 
@@ -329,10 +417,13 @@ impl<'a> Resolver<'a> {
     /// still equal the one whose header was written.
     fn witness(&self, entry: usize) -> Option<(usize, usize, u64)> {
         let (index, place) = (self.index, &self.index.entries[entry]);
-        let declared = |entry: &usize| self.done.get(entry)?.as_ref().filter(|_| index.item(*entry).kind.is_shared());
+        let declared =
+            |entry: &usize| self.done.get(entry)?.as_ref().filter(|_| index.item(*entry).kind.is_shared());
         let is_own = index.configuration(entry).library.is_none();
         let declared = match place.presence {
-            Presence::ConfiguredOut if is_own => index.named(&index.item(entry).name).iter().find_map(declared),
+            Presence::ConfiguredOut if is_own => {
+                index.named(&index.item(entry).name).iter().find_map(declared)
+            }
             _ => declared(&entry),
         };
         // Another crate exports only what it could be asked about.
@@ -342,7 +433,8 @@ impl<'a> Resolver<'a> {
             Declared::Type(Type::BareEnum(name)) => self.model.enums[name].fingerprint,
             Declared::Type(ty) => ty.shape(&self.model).fingerprint,
         };
-        let ordinal = index.files[place.file].1[..place.item].iter().filter(|item| item.kind.is_shared()).count();
+        let ordinal =
+            index.files[place.file].1[..place.item].iter().filter(|item| item.kind.is_shared()).count();
         Some((place.file, ordinal, fingerprint))
     }
 }

@@ -1,8 +1,8 @@
 //! What is remembered of the Rust source between runs, so that most edits need no parsing.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -45,7 +45,10 @@ pub(super) struct SourceFile {
 
 pub(crate) enum ScanError {
     /// The Rust doesn't parse, which is rustc's to report.
-    Syntax { place: String, watched: Vec<PathBuf> },
+    Syntax {
+        place: String,
+        watched: Vec<PathBuf>,
+    },
     Declarations(Diagnostics),
 }
 
@@ -68,7 +71,11 @@ pub(super) struct Crate {
 
 impl Scan {
     /// Brings `previous` up to date, and says whether that changed it.
-    pub fn update(previous: Option<Self>, project: &Project, own: &Configuration) -> Result<(Self, bool), ScanError> {
+    pub fn update(
+        previous: Option<Self>,
+        project: &Project,
+        own: &Configuration,
+    ) -> Result<(Self, bool), ScanError> {
         let (crates, folders) = list_crates(project, own)?;
         let inputs = files::digest_of(&(&project.root, &crates));
         let mut scan = previous.unwrap_or_default();
@@ -91,25 +98,40 @@ impl Scan {
             return Ok((scan, is_changed));
         }
 
-        let known: HashMap<String, SourceFile> = scan.files.into_iter().map(|file| (file.path.clone(), file)).collect();
-        let names = crates.iter().map(|one| (one.configuration.package.clone(), one.configuration.library.clone())).collect();
+        let known: HashMap<String, SourceFile> =
+            scan.files.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let names = crates
+            .iter()
+            .map(|one| (one.configuration.package.clone(), one.configuration.library.clone()))
+            .collect();
         let mut scan = Self { inputs, crates: names, folders, ..Self::default() };
         let mut index = Index::new(&project.root, &crates, known);
         let outcome = Resolver::run(&index);
         let paths = index.files.iter().map(|(file, _)| project.root.join(&file.path));
         let resolved = outcome.map_err(|error| match error {
-            ScanError::Syntax { place, .. } => ScanError::Syntax { place, watched: scan.folders.iter().cloned().chain(paths).collect() },
+            ScanError::Syntax { place, .. } => {
+                ScanError::Syntax { place, watched: scan.folders.iter().cloned().chain(paths).collect() }
+            }
             other => other,
         })?;
         for (file, ordinal, fingerprint) in resolved.witnesses {
             index.files[file].0.declarations[ordinal].2 = Some(fingerprint);
         }
-        let outside = index.files.iter().map(|(file, _)| &file.path).filter(|path| !crates.iter().any(|one| path.starts_with(&one.source_folder)));
+        let outside = index
+            .files
+            .iter()
+            .map(|(file, _)| &file.path)
+            .filter(|path| !crates.iter().any(|one| path.starts_with(&one.source_folder)));
         scan.folders.extend(outside.map(|path| project.root.join(path)));
-        scan.files = index.files.into_iter().map(|(file, items)| SourceFile { relevance: relevance(&items, &resolved.consulted), ..file }).collect();
+        scan.files = index
+            .files
+            .into_iter()
+            .map(|(file, items)| SourceFile { relevance: relevance(&items, &resolved.consulted), ..file })
+            .collect();
         let model = resolved.model;
         let names = model.structs.keys().chain(model.enums.keys()).chain(model.constants.keys());
-        scan.fingerprints = names.filter_map(|name| Some((name.clone(), model.fingerprint_of(name)?))).collect();
+        scan.fingerprints =
+            names.filter_map(|name| Some((name.clone(), model.fingerprint_of(name)?))).collect();
         Ok((Self { consulted: resolved.consulted, model: files::encode(&model).into(), ..scan }, true))
     }
 
@@ -155,7 +177,12 @@ impl Scan {
 
 impl SourceFile {
     /// The file at `path` and its items, without reading it again if it is in `known`.
-    pub fn open(root: &Path, path: &str, crate_index: usize, known: &mut HashMap<String, Self>) -> Option<(Self, Vec<Item>)> {
+    pub fn open(
+        root: &Path,
+        path: &str,
+        crate_index: usize,
+        known: &mut HashMap<String, Self>,
+    ) -> Option<(Self, Vec<Item>)> {
         let Some(mut file) = known.remove(path) else {
             return Some(Self::new(path.into(), crate_index, &fs::read(root.join(path)).ok()?));
         };
@@ -166,8 +193,22 @@ impl SourceFile {
 
     fn new(path: String, crate_index: usize, bytes: &[u8]) -> (Self, Vec<Item>) {
         let items = skim(&files::decode(bytes));
-        let declarations = items.iter().filter(|item| item.kind.is_shared()).map(|item| (item.name.clone(), item.name_line, None)).collect();
-        (Self { path, crate_index, digest: files::digest(bytes), relevance: 0, items: files::encode(&items).into(), declarations }, items)
+        let declarations = items
+            .iter()
+            .filter(|item| item.kind.is_shared())
+            .map(|item| (item.name.clone(), item.name_line, None))
+            .collect();
+        (
+            Self {
+                path,
+                crate_index,
+                digest: files::digest(bytes),
+                relevance: 0,
+                items: files::encode(&items).into(),
+                declarations,
+            },
+            items,
+        )
     }
 }
 
@@ -187,7 +228,13 @@ fn relevance(items: &[Item], consulted: &BTreeSet<String>) -> Digest {
     let mut description = String::new();
     for item in items.iter().filter(matters) {
         for enclosing in std::iter::successors(Some(item), |item| Some(&items[item.parent?])) {
-            description.extend([char::from(enclosing.kind as u8).encode_utf8(&mut [0; 4]), &*enclosing.name, "\0", &enclosing.conditions, "\0"]);
+            description.extend([
+                char::from(enclosing.kind as u8).encode_utf8(&mut [0; 4]),
+                &*enclosing.name,
+                "\0",
+                &enclosing.conditions,
+                "\0",
+            ]);
         }
         description.extend([&item.text, "\0\0"]);
     }
@@ -205,9 +252,16 @@ fn list_crates(project: &Project, own: &Configuration) -> Result<(Vec<Crate>, Ve
             if full.is_file() {
                 paths.push(name);
             } else if full.is_dir() || *place == source {
-                paths.extend(files::walk(&full)?.iter().filter(|path| path.ends_with(".rs")).map(|path| [&name, "/", path].concat()));
+                paths.extend(
+                    files::walk(&full)?
+                        .iter()
+                        .filter(|path| path.ends_with(".rs"))
+                        .map(|path| [&name, "/", path].concat()),
+                );
             } else {
-                return Err(Diagnostic::error(format!("cannot look for types in {name}, which doesn't exist")));
+                return Err(Diagnostic::error(format!(
+                    "cannot look for types in {name}, which doesn't exist"
+                )));
             }
             watched.push(full);
         }

@@ -49,7 +49,9 @@ pub(crate) struct Item {
 impl Item {
     /// The names and numbers in its text.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
+        self.text
+            .split(|character: char| !character.is_alphanumeric() && character != '_')
+            .filter(|word| !word.is_empty())
     }
 }
 
@@ -60,7 +62,8 @@ impl ItemKind {
 }
 
 pub(crate) fn skim(text: &str) -> Vec<Item> {
-    let mut skimmer = Skimmer { text, bytes: text.as_bytes(), at: 0, counted: (0, 1), deepest: 0, items: Vec::new() };
+    let mut skimmer =
+        Skimmer { text, bytes: text.as_bytes(), at: 0, counted: (0, 1), deepest: 0, items: Vec::new() };
     if text.starts_with("#!") && !text.starts_with("#![") {
         skimmer.at = text.find('\n').unwrap_or(text.len());
     }
@@ -130,7 +133,9 @@ impl<'a> Skimmer<'a> {
         let name_start = self.at;
         let name = if keyword == "use" || keyword == "impl" { "" } else { self.word() };
         let kind = match keyword {
-            "mod" | "impl" if depth < MAX_NESTING => return self.scope(keyword, (start, name_start), parent, conditions, depth),
+            "mod" | "impl" if depth < MAX_NESTING => {
+                return self.scope(keyword, (start, name_start), parent, conditions, depth);
+            }
             "struct" | "enum" if is_shared => ItemKind::SharedType,
             "struct" | "enum" | "union" => ItemKind::OtherType,
             "const" if matches!(name, "fn" | "unsafe" | "async" | "extern") => return self.skip_item(false),
@@ -150,12 +155,22 @@ impl<'a> Skimmer<'a> {
         Some(())
     }
 
-    fn scope(&mut self, keyword: &str, starts: (usize, usize), parent: Option<usize>, conditions: String, depth: usize) -> Option<()> {
+    fn scope(
+        &mut self,
+        keyword: &str,
+        starts: (usize, usize),
+        parent: Option<usize>,
+        conditions: String,
+        depth: usize,
+    ) -> Option<()> {
         while !matches!(self.peek(), b'{' | b';') {
             self.skip_token()?;
         }
         let header = &self.text[starts.1..self.at];
-        let name = header.trim().trim_start_matches("r#").split(|character: char| !character.is_alphanumeric() && character != '_');
+        let name = header
+            .trim()
+            .trim_start_matches("r#")
+            .split(|character: char| !character.is_alphanumeric() && character != '_');
         let name = if keyword == "mod" { name.into_iter().next() } else { name.into_iter().next_back() };
         let kind = match (keyword, self.peek()) {
             ("mod", b';') => ItemKind::FileModule,
@@ -174,10 +189,26 @@ impl<'a> Skimmer<'a> {
         Some(())
     }
 
-    fn push(&mut self, kind: ItemKind, (start, name_start): (usize, usize), parent: Option<usize>, conditions: String) -> usize {
+    fn push(
+        &mut self,
+        kind: ItemKind,
+        (start, name_start): (usize, usize),
+        parent: Option<usize>,
+        conditions: String,
+    ) -> usize {
         let column = self.text[self.text[..start].rfind('\n').map_or(0, |at| at + 1)..start].chars().count();
         let (start, name_line) = ((self.line_of(start), column), self.line_of(name_start));
-        self.items.push(Item { kind, name: String::new(), is_public: false, parent, conditions, text: String::new(), depth: self.deepest, start, name_line });
+        self.items.push(Item {
+            kind,
+            name: String::new(),
+            is_public: false,
+            parent,
+            conditions,
+            text: String::new(),
+            depth: self.deepest,
+            start,
+            name_line,
+        });
         self.items.len() - 1
     }
 
@@ -200,7 +231,11 @@ impl<'a> Skimmer<'a> {
             // A missing `;` would otherwise swallow the next declaration, and hide the real error.
             let is_next_item = match &self.bytes[start..self.at] {
                 b"pub" | b"struct" | b"enum" | b"mod" | b"type" => needs_semicolon,
-                b"const" => needs_semicolon && self.text[self.at..].trim_start().starts_with(char::is_uppercase) && !self.text[..start].trim_end().ends_with(['*', '<', ',']),
+                b"const" => {
+                    needs_semicolon
+                        && self.text[self.at..].trim_start().starts_with(char::is_uppercase)
+                        && !self.text[..start].trim_end().ends_with(['*', '<', ','])
+                }
                 b"#" => is_shared_attribute(self.text[self.at..].lines().next().unwrap_or_default()),
                 _ => false,
             };
@@ -309,7 +344,11 @@ impl<'a> Skimmer<'a> {
         loop {
             match &self.bytes[self.at..] {
                 [b' ' | b'\t' | b'\n' | b'\r', ..] => self.at += 1,
-                [b'/', b'/', b'/', next, ..] | [b'/', b'*', b'*', next, ..] if !skips_docs && !matches!(next, b'/' | b'*') => return Some(()),
+                [b'/', b'/', b'/', next, ..] | [b'/', b'*', b'*', next, ..]
+                    if !skips_docs && !matches!(next, b'/' | b'*') =>
+                {
+                    return Some(());
+                }
                 [b'/', b'/' | b'*', ..] => self.skip_text()?,
                 _ => return Some(()),
             }
@@ -327,7 +366,9 @@ impl<'a> Skimmer<'a> {
     }
 
     fn skip_word(&mut self) {
-        while self.at < self.bytes.len() && matches!(self.bytes[self.at], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..) {
+        while self.at < self.bytes.len()
+            && matches!(self.bytes[self.at], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..)
+        {
             self.at += 1;
         }
     }
@@ -338,7 +379,11 @@ impl<'a> Skimmer<'a> {
 }
 
 fn is_shared_attribute(content: &str) -> bool {
-    !content.starts_with("doc") && content.contains("hader") && ["shader_struct", "shader_enum", "shader_const", "ShaderStruct"].iter().any(|name| content.contains(name))
+    !content.starts_with("doc")
+        && content.contains("hader")
+        && ["shader_struct", "shader_enum", "shader_const", "ShaderStruct"]
+            .iter()
+            .any(|name| content.contains(name))
 }
 
 #[cfg(test)]
@@ -346,7 +391,10 @@ mod tests {
     use super::{ItemKind::*, *};
 
     fn check(text: &str, expected: &[(ItemKind, &str)]) {
-        assert_eq!(skim(text).iter().map(|item| (item.kind, item.name.as_str())).collect::<Vec<_>>(), expected);
+        assert_eq!(
+            skim(text).iter().map(|item| (item.kind, item.name.as_str())).collect::<Vec<_>>(),
+            expected
+        );
     }
 
     #[test]

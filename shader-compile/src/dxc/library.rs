@@ -41,7 +41,8 @@ impl Dxc {
         type Create = unsafe extern "system" fn(*const Guid, *const Guid, *mut Raw) -> Status;
         // SAFETY: the caller vouches for the library, whose export has this signature. It is never unloaded.
         let create: Create = unsafe {
-            let library = Box::leak(Box::new(libloading::Library::new(path).map_err(|error| error.to_string())?));
+            let library =
+                Box::leak(Box::new(libloading::Library::new(path).map_err(|error| error.to_string())?));
             *library.get(b"DxcCreateInstance\0").map_err(|error| error.to_string())?
         };
         let instance = |class, interface| {
@@ -53,8 +54,21 @@ impl Dxc {
     }
 
     /// Runs DXC on `source`, as its command line would. `include` gives the text of a path, if it exists.
-    pub fn run(&self, source: &str, arguments: &[String], include: &mut dyn FnMut(&str) -> Option<String>) -> DxcOutput {
-        type Compile = unsafe extern "system" fn(Raw, *const Buffer, *const *const WideChar, u32, Raw, *const Guid, *mut Raw) -> Status;
+    pub fn run(
+        &self,
+        source: &str,
+        arguments: &[String],
+        include: &mut dyn FnMut(&str) -> Option<String>,
+    ) -> DxcOutput {
+        type Compile = unsafe extern "system" fn(
+            Raw,
+            *const Buffer,
+            *const *const WideChar,
+            u32,
+            Raw,
+            *const Guid,
+            *mut Raw,
+        ) -> Status;
         let arguments: Vec<Vec<WideChar>> = arguments.iter().map(|argument| widen(argument)).collect();
         let pointers: Vec<*const WideChar> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let buffer = Buffer { data: source.as_ptr(), len: source.len(), code_page: UTF8 };
@@ -64,7 +78,9 @@ impl Dxc {
         // last thing that could hold it.
         unsafe {
             let compile: Compile = self.compiler.method(3);
-            read_result(Object::receive(|out| compile(self.compiler.raw(), &buffer, pointers.as_ptr(), count, handler, &RESULT, out)))
+            read_result(Object::receive(|out| {
+                compile(self.compiler.raw(), &buffer, pointers.as_ptr(), count, handler, &RESULT, out)
+            }))
         }
     }
 
@@ -157,7 +173,9 @@ impl Drop for Object {
 /// # Safety
 /// `result` must be an `IDxcResult`.
 unsafe fn read_result(result: Option<Object>) -> DxcOutput {
-    let Some(result) = result else { return DxcOutput { bytes: None, messages: "error: DXC gave no result".into() } };
+    let Some(result) = result else {
+        return DxcOutput { bytes: None, messages: "error: DXC gave no result".into() };
+    };
     // SAFETY: slots 3 to 5 are `GetStatus`, `GetResult` and `GetErrorBuffer`, and the last two give blobs.
     unsafe {
         let mut status = -1;
@@ -166,7 +184,10 @@ unsafe fn read_result(result: Option<Object>) -> DxcOutput {
             let get = result.method::<unsafe extern "system" fn(Raw, *mut Raw) -> Status>(slot);
             Object::receive(|out| get(result.raw(), out)).map(|blob| blob.bytes())
         };
-        DxcOutput { bytes: (status >= 0).then(|| blob(4)).flatten(), messages: text(&blob(5).unwrap_or_default()) }
+        DxcOutput {
+            bytes: (status >= 0).then(|| blob(4)).flatten(),
+            messages: text(&blob(5).unwrap_or_default()),
+        }
     }
 }
 
@@ -186,8 +207,12 @@ struct IncludeMethods {
     load_source: unsafe extern "system" fn(Raw, *const WideChar, *mut Raw) -> Status,
 }
 
-static INCLUDE_METHODS: IncludeMethods =
-    IncludeMethods { query_interface: refuse_interface, add_ref: count_nothing, release: count_nothing, load_source };
+static INCLUDE_METHODS: IncludeMethods = IncludeMethods {
+    query_interface: refuse_interface,
+    add_ref: count_nothing,
+    release: count_nothing,
+    load_source,
+};
 
 extern "system" fn refuse_interface(_: Raw, _: *const Guid, _: *mut Raw) -> Status {
     NO_INTERFACE
@@ -205,8 +230,16 @@ unsafe extern "system" fn load_source(this: Raw, name: *const WideChar, out: *mu
         let handler = &mut *this.cast::<IncludeHandler>();
         let len = (0..).take_while(|index| *name.add(*index) != 0).count();
         *out = null_mut();
-        let Some(text) = (handler.include)(&narrow(std::slice::from_raw_parts(name, len))) else { return FILE_NOT_FOUND };
-        handler.blobs.method::<CopyToBlob>(7)(handler.blobs.raw(), text.as_ptr(), text.len() as u32, UTF8, out)
+        let Some(text) = (handler.include)(&narrow(std::slice::from_raw_parts(name, len))) else {
+            return FILE_NOT_FOUND;
+        };
+        handler.blobs.method::<CopyToBlob>(7)(
+            handler.blobs.raw(),
+            text.as_ptr(),
+            text.len() as u32,
+            UTF8,
+            out,
+        )
     }
 }
 

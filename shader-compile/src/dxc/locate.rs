@@ -3,9 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::Diagnostic;
 use crate::cache::Cache;
 use crate::files::{self, Digest};
-use crate::Diagnostic;
 
 /// The file name of DXC's shared library on this system.
 pub const LIBRARY_NAME: &str = if cfg!(windows) {
@@ -45,12 +45,22 @@ pub fn locate() -> Result<Installation, Diagnostic> {
         } else {
             Some(chosen.clone()).filter(|path| path.is_file()).or_else(|| library_under(&chosen))
         };
-        let missing = || Diagnostic::error(format!("SHADER_DXC is {}, but there is no {LIBRARY_NAME} there", chosen.display()));
+        let missing = || {
+            Diagnostic::error(format!(
+                "SHADER_DXC is {}, but there is no {LIBRARY_NAME} there",
+                chosen.display()
+            ))
+        };
         return library.map(|library| Installation::new(library, Origin::Setting)).ok_or_else(missing);
     }
     let found = |origin, library: Option<PathBuf>| library.map(|library| Installation::new(library, origin));
     found(Origin::VulkanSdk, variable("VULKAN_SDK").and_then(|sdk| library_under(&sdk)))
-        .or_else(|| found(Origin::System, system_folders().map(|folder| folder.join(LIBRARY_NAME)).find(|path| path.is_file())))
+        .or_else(|| {
+            found(
+                Origin::System,
+                system_folders().map(|folder| folder.join(LIBRARY_NAME)).find(|path| path.is_file()),
+            )
+        })
         .or_else(|| found(Origin::PerUser, library_under(&tools_dir()?.join("dxc"))))
         .ok_or_else(|| {
             Diagnostic::error("DXC, the HLSL compiler, was not found: run `cargo shader setup`")
@@ -112,9 +122,13 @@ fn library_under(folder: &Path) -> Option<PathBuf> {
 
 fn system_folders() -> impl Iterator<Item = PathBuf> {
     let listed = |name| env::split_paths(&env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
-    let beside_programs = listed("PATH").into_iter().map(|bin| if cfg!(windows) { bin } else { bin.with_file_name("lib") });
+    let beside_programs =
+        listed("PATH").into_iter().map(|bin| if cfg!(windows) { bin } else { bin.with_file_name("lib") });
     let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-    let standard = ["/usr/local/lib", "/usr/lib", "/usr/lib64", "/usr/lib/dxc", "/opt/homebrew/lib", &multiarch].map(PathBuf::from);
-    let folders = listed("LD_LIBRARY_PATH").into_iter().chain(listed("DYLD_LIBRARY_PATH")).chain(beside_programs);
+    let standard =
+        ["/usr/local/lib", "/usr/lib", "/usr/lib64", "/usr/lib/dxc", "/opt/homebrew/lib", &multiarch]
+            .map(PathBuf::from);
+    let folders =
+        listed("LD_LIBRARY_PATH").into_iter().chain(listed("DYLD_LIBRARY_PATH")).chain(beside_programs);
     folders.chain(standard).filter(|folder| folder.is_absolute())
 }

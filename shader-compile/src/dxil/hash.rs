@@ -24,9 +24,11 @@ pub(crate) fn sign(container: &mut [u8]) {
     tail.resize(if rest.len() >= 56 { 124 } else { 60 }, 0);
     tail.extend((bits >> 2 | 1).to_le_bytes());
 
-    let sines: [u32; 64] = std::array::from_fn(|step| (((step + 1) as f64).sin().abs() * 4_294_967_296.0) as u32);
+    let sines: [u32; 64] =
+        std::array::from_fn(|step| (((step + 1) as f64).sin().abs() * 4_294_967_296.0) as u32);
     let initial = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
-    let state = blocks.iter().chain(tail.as_chunks().0).fold(initial, |state, block| compress(state, block, &sines));
+    let state =
+        blocks.iter().chain(tail.as_chunks().0).fold(initial, |state, block| compress(state, block, &sines));
     container[HASH].copy_from_slice(state.map(u32::to_le_bytes).as_flattened());
 }
 
@@ -42,7 +44,8 @@ fn compress(state: [u32; 4], block: &[u8; 64], sines: &[u32; 64]) -> [u32; 4] {
             2 => (b ^ c ^ d, 3 * step + 5),
             _ => (c ^ (b | !d), 7 * step),
         };
-        let sum = a.wrapping_add(mixed).wrapping_add(sines[step]).wrapping_add(u32::from_le(words[word % 16]));
+        let sum =
+            a.wrapping_add(mixed).wrapping_add(sines[step]).wrapping_add(u32::from_le(words[word % 16]));
         (a, d, c, b) = (d, c, b, b.wrapping_add(sum.rotate_left(ROTATIONS[step / 16][step % 4])));
     }
     [state[0].wrapping_add(a), state[1].wrapping_add(b), state[2].wrapping_add(c), state[3].wrapping_add(d)]

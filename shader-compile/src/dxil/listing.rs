@@ -3,7 +3,9 @@
 
 use shader_layout::{Scalar, ScalarKind};
 use shader_library::{ROOT_BUFFER_SPACE, ROOT_CONSTANT_SPACE};
-use shader_package::{Binding, BindingKind, BindingRole, Block, BlockMember, Layout, Reflection, Stage, Varying};
+use shader_package::{
+    Binding, BindingKind, BindingRole, Block, BlockMember, Layout, Reflection, Stage, Varying,
+};
 
 /// The reflection of `entry`. A ray-tracing library has one for all its entry points, with no entry name.
 pub(crate) fn reflect(listing: &str, entry: &str, stage: Stage) -> Vec<(String, Reflection)> {
@@ -14,12 +16,18 @@ pub(crate) fn reflect(listing: &str, entry: &str, stage: Stage) -> Vec<(String, 
     while let Some(line) = lines.next() {
         let mut table = || lines.by_ref().skip(3).take_while(|row| !row.is_empty()).collect::<Vec<_>>();
         match line {
-            "Input signature:" if !is_past_signatures => reflection.inputs.extend(table().into_iter().filter_map(varying)),
-            "Output signature:" | "Vertex Output signature:" if !is_past_signatures => reflection.outputs.extend(table().into_iter().filter_map(varying)),
+            "Input signature:" if !is_past_signatures => {
+                reflection.inputs.extend(table().into_iter().filter_map(varying))
+            }
+            "Output signature:" | "Vertex Output signature:" if !is_past_signatures => {
+                reflection.outputs.extend(table().into_iter().filter_map(varying))
+            }
             "Pipeline Runtime Information:" => is_past_signatures = true,
             "Resource Bindings:" => reflection.bindings.extend(table().into_iter().filter_map(binding)),
             _ if line.starts_with("NumThreads=") => {
-                let numbers = line.split(|character: char| !character.is_ascii_digit()).filter_map(|number| number.parse().ok());
+                let numbers = line
+                    .split(|character: char| !character.is_ascii_digit())
+                    .filter_map(|number| number.parse().ok());
                 reflection.group_size.iter_mut().zip(numbers).for_each(|(size, number)| *size = number);
             }
             _ => {
@@ -37,16 +45,27 @@ pub(crate) fn reflect(listing: &str, entry: &str, stage: Stage) -> Vec<(String, 
         }
     }
     // The heap has no binding of its own here, only a flag on the shader.
-    for (flag, name, kind) in [("Resource", "ResourceDescriptorHeap", BindingKind::Texture), ("Sampler", "SamplerDescriptorHeap", BindingKind::Sampler)] {
+    for (flag, name, kind) in [
+        ("Resource", "ResourceDescriptorHeap", BindingKind::Texture),
+        ("Sampler", "SamplerDescriptorHeap", BindingKind::Sampler),
+    ] {
         if listing.contains(&format!("{flag} descriptor heap indexing")) {
-            reflection.bindings.push(Binding { role: BindingRole::Heap, count: 0, ..Binding::new(name, kind, 0, 0) });
+            reflection.bindings.push(Binding {
+                role: BindingRole::Heap,
+                count: 0,
+                ..Binding::new(name, kind, 0, 0)
+            });
         }
     }
     vec![(entry.into(), reflection)]
 }
 
 fn varying(row: &str) -> Option<Varying> {
-    let [name, index, mask, register, "NONE" | "TARGET", format, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let [name, index, mask, register, "NONE" | "TARGET", format, ..] =
+        row.split_whitespace().collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
     let scalar = match format {
         "uint" | "min16u" => Scalar::U32,
         "int" | "min16i" => Scalar::I32,
@@ -56,7 +75,13 @@ fn varying(row: &str) -> Option<Varying> {
         _ => Scalar::F32,
     };
     let semantic = name.to_ascii_uppercase();
-    Some(Varying { semantic, semantic_index: index.parse().ok()?, location: register.parse().ok()?, scalar, width: mask.len() as u32 })
+    Some(Varying {
+        semantic,
+        semantic_index: index.parse().ok()?,
+        location: register.parse().ok()?,
+        scalar,
+        width: mask.len() as u32,
+    })
 }
 
 fn binding(row: &str) -> Option<Binding> {
@@ -92,7 +117,11 @@ fn block<'a>(name: &str, lines: &mut impl Iterator<Item = &'a str>, has_rows: bo
     let (top, size) = members(lines, has_rows).pop()?;
     let layout = match top.layout {
         // `ConstantBuffer<T> name` is shown as a buffer whose one member is also called `name`.
-        Layout::Struct { mut members, .. } if has_rows && members.len() == 1 && Some(&*members[0].name) == name.split('[').next() => members.pop()?.layout,
+        Layout::Struct { mut members, .. }
+            if has_rows && members.len() == 1 && Some(&*members[0].name) == name.split('[').next() =>
+        {
+            members.pop()?.layout
+        }
         layout => layout,
     };
     Some(Block { size, layout })
@@ -109,11 +138,16 @@ fn members<'a>(lines: &mut impl Iterator<Item = &'a str>, has_rows: bool) -> Vec
         };
         let mut numbers = numbers.split("Size:").map(|number| number.trim().parse().unwrap_or(0));
         let offset: u32 = numbers.next().unwrap_or(0);
-        let (ty, declarator) = declaration.trim_end().trim_end_matches(';').rsplit_once(' ').unwrap_or_default();
+        let (ty, declarator) =
+            declaration.trim_end().trim_end_matches(';').rsplit_once(' ').unwrap_or_default();
         let element = if ty == "}" && open.len() > 1 {
             open.pop().map(|(name, inside)| {
-                let relative = |(member, _): (BlockMember, u32)| BlockMember { offset: member.offset.saturating_sub(offset), ..member };
-                let name = name.rsplit(['.', ':']).find(|part| part.parse::<u32>().is_err()).unwrap_or(name).into();
+                let relative = |(member, _): (BlockMember, u32)| BlockMember {
+                    offset: member.offset.saturating_sub(offset),
+                    ..member
+                };
+                let name =
+                    name.rsplit(['.', ':']).find(|part| part.parse::<u32>().is_err()).unwrap_or(name).into();
                 Layout::Struct { name, members: inside.into_iter().map(relative).collect() }
             })
         } else {
@@ -121,10 +155,13 @@ fn members<'a>(lines: &mut impl Iterator<Item = &'a str>, has_rows: bool) -> Vec
         };
         let mut parts = declarator.split(['[', ']']);
         let name = parts.next().unwrap_or_default().to_owned();
-        let layout = element.map(|element| parts.filter_map(|len| len.parse().ok()).fold(element, |element, len| {
-            let stride = element.extent().next_multiple_of(if has_rows { 16 } else { c_alignment(&element) });
-            Layout::Array { element: Box::new(element), len, stride }
-        }));
+        let layout = element.map(|element| {
+            parts.filter_map(|len| len.parse().ok()).fold(element, |element, len| {
+                let stride =
+                    element.extent().next_multiple_of(if has_rows { 16 } else { c_alignment(&element) });
+                Layout::Array { element: Box::new(element), len, stride }
+            })
+        });
         if let Some((layout, (_, siblings))) = layout.zip(open.last_mut()) {
             siblings.push((BlockMember { name, offset, layout }, numbers.next().unwrap_or(0)));
         }
@@ -137,14 +174,18 @@ fn numeric(ty: &str, has_rows: bool) -> Option<Layout> {
     let name = ty.rsplit(' ').next()?;
     let digit = |byte: &u8| u32::from(byte - b'0');
     let (base, rows, columns) = match name.as_bytes() {
-        [base @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => (base, Some(digit(rows)), digit(columns)),
+        [base @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => {
+            (base, Some(digit(rows)), digit(columns))
+        }
         [base @ .., width @ b'1'..=b'4'] => (base, None, digit(width)),
         base => (base, None, 1),
     };
     let scalar = match base {
         b"float" | b"min16float" | b"min10float" => Scalar::F32,
         b"int" | b"min16int" | b"min12int" | b"min16i" => Scalar::I32,
-        b"uint" | b"dword" | b"bool" | b"min16uint" | b"min16ui" | b"uint8_t4_packed" | b"int8_t4_packed" => Scalar::U32,
+        b"uint" | b"dword" | b"bool" | b"min16uint" | b"min16ui" | b"uint8_t4_packed" | b"int8_t4_packed" => {
+            Scalar::U32
+        }
         b"double" => Scalar::F64,
         b"uint64_t" => Scalar::U64,
         b"int64_t" => Scalar::new(ScalarKind::Sint, 8),
@@ -163,6 +204,8 @@ fn c_alignment(layout: &Layout) -> u32 {
     match layout {
         Layout::Vector { scalar, .. } | Layout::Matrix { scalar, .. } => scalar.bytes.into(),
         Layout::Array { element, .. } => c_alignment(element),
-        Layout::Struct { members, .. } => members.iter().map(|member| c_alignment(&member.layout)).max().unwrap_or(1),
+        Layout::Struct { members, .. } => {
+            members.iter().map(|member| c_alignment(&member.layout)).max().unwrap_or(1)
+        }
     }
 }

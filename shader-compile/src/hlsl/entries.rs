@@ -36,7 +36,8 @@ pub(crate) fn find<'a>(
     is_own: impl Fn(usize) -> bool,
 ) -> Vec<Candidate<'a>> {
     let is_used = |name: &str| {
-        let uses = |user: &Function| mentions(user.body, name) || user.attribute("patchconstantfunc") == Some(name);
+        let uses =
+            |user: &Function| mentions(user.body, name) || user.attribute("patchconstantfunc") == Some(name);
         outline.functions.iter().any(uses)
     };
     let mut found: Vec<Candidate> = Vec::new();
@@ -48,10 +49,15 @@ pub(crate) fn find<'a>(
         let stage = stage.or_else(|| match by_name {
             Some((stage, true)) => Some(stage),
             // `PS_shadow` is an entry point unless something calls it, and unless it lacks what its stage needs.
-            Some((stage @ (Stage::Vertex | Stage::Pixel), false)) if is_own(function.offset) && !is_used(name) => Some(stage),
+            Some((stage @ (Stage::Vertex | Stage::Pixel), false))
+                if is_own(function.offset) && !is_used(name) =>
+            {
+                Some(stage)
+            }
             _ => stage_of_file(file).filter(|_| name == "main"),
         });
-        let is_suspect = || name == "main" || function.has_semantic && is_own(function.offset) && !is_used(name);
+        let is_suspect =
+            || name == "main" || function.has_semantic && is_own(function.offset) && !is_used(name);
         if (stage.is_some() || is_suspect()) && found.iter().all(|other| other.name != name) {
             found.push(Candidate { name, offset: function.offset, stage });
         }
@@ -84,7 +90,11 @@ fn stage_of_attributes(function: &Function, by_name: Option<Stage>) -> Option<St
     Some(match function.attribute("shader") {
         Some("amplification") => Stage::Task,
         _ if has("numthreads") && has("outputtopology") => Stage::Mesh,
-        _ if has("numthreads") && (by_name == Some(Stage::Task) || mentions(function.body, "DispatchMesh")) => Stage::Task,
+        _ if has("numthreads")
+            && (by_name == Some(Stage::Task) || mentions(function.body, "DispatchMesh")) =>
+        {
+            Stage::Task
+        }
         _ if has("numthreads") => Stage::Compute,
         _ if has("maxvertexcount") => Stage::Geometry,
         _ if has("patchconstantfunc") => Stage::Hull,
@@ -99,8 +109,11 @@ fn stage_of_name(name: &str) -> Option<(Stage, bool)> {
     let (before, end) = name.split_at_checked(name.len() - 2)?;
     let is_upper = |text: &str| text.bytes().all(|byte| byte.is_ascii_uppercase());
     let starts_word = matches!(after.as_bytes(), [] | [b'_', ..] | [b'A'..=b'Z', b'a'..=b'z', ..]);
-    let ends_word = before.ends_with('_') || is_upper(end) && before.ends_with(|last: char| !last.is_ascii_uppercase());
-    let (stage, rest) = abbreviation(start).filter(|_| starts_word).zip(Some(after))
+    let ends_word =
+        before.ends_with('_') || is_upper(end) && before.ends_with(|last: char| !last.is_ascii_uppercase());
+    let (stage, rest) = abbreviation(start)
+        .filter(|_| starts_word)
+        .zip(Some(after))
         .or_else(|| abbreviation(end).filter(|_| ends_word).zip(Some(before)))?;
     Some((stage, rest.trim_matches('_').eq_ignore_ascii_case("main")))
 }
@@ -108,7 +121,10 @@ fn stage_of_name(name: &str) -> Option<(Stage, bool)> {
 /// The stage in a file name such as `blur_cs.hlsl`, `BlurCS.hlsl`, `blur.cs.hlsl` or `blur.comp`.
 fn stage_of_file(file: &str) -> Option<Stage> {
     let name = file.rsplit('/').next()?;
-    let stem = name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("hlsl")).map_or(name, |parts| parts.0);
+    let stem = name
+        .rsplit_once('.')
+        .filter(|(_, extension)| extension.eq_ignore_ascii_case("hlsl"))
+        .map_or(name, |parts| parts.0);
     let last_word = stem.rsplit(['.', '_', '-']).next()?;
     let capitals = stem.split_at_checked(stem.len().checked_sub(2)?).map(|parts| parts.1);
     let capitals = capitals.filter(|end| end.bytes().all(|byte| byte.is_ascii_uppercase()));
@@ -122,7 +138,9 @@ fn abbreviation(text: &str) -> Option<Stage> {
 fn mentions(text: &str, word: &str) -> bool {
     let is_inside_word = |at: usize| text.as_bytes().get(at).is_some_and(|byte| is_word_byte(*byte));
     text.contains(word)
-        && text.match_indices(word).any(|(at, _)| !is_inside_word(at.wrapping_sub(1)) && !is_inside_word(at + word.len()))
+        && text
+            .match_indices(word)
+            .any(|(at, _)| !is_inside_word(at.wrapping_sub(1)) && !is_inside_word(at + word.len()))
 }
 
 #[cfg(test)]
@@ -138,19 +156,31 @@ mod tests {
     fn names_give_stages() {
         let text = "void VS_main() {} void PSMain() {} void main_ps() {} void ShadowVS() {} void PSNR() {} void steps() {}";
         let (vertex, pixel) = (Some(Stage::Vertex), Some(Stage::Pixel));
-        check("a.hlsl", text, &[("VS_main", vertex), ("PSMain", pixel), ("main_ps", pixel), ("ShadowVS", vertex)]);
+        check(
+            "a.hlsl",
+            text,
+            &[("VS_main", vertex), ("PSMain", pixel), ("main_ps", pixel), ("ShadowVS", vertex)],
+        );
     }
 
     #[test]
     fn a_called_function_is_a_helper() {
-        check("a.hlsl", "void PS_light() {} void PS_main() { PS_light(); }", &[("PS_main", Some(Stage::Pixel))]);
+        check(
+            "a.hlsl",
+            "void PS_light() {} void PS_main() { PS_light(); }",
+            &[("PS_main", Some(Stage::Pixel))],
+        );
     }
 
     #[test]
     fn attributes_give_stages() {
         let text = r#"[numthreads(8,1,1)] void blur() {} [shader("miss")] void sky() {}
             [outputtopology("triangle")] [NumThreads(1,1,1)] void emit() {}"#;
-        check("a.hlsl", text, &[("blur", Some(Stage::Compute)), ("sky", Some(Stage::Miss)), ("emit", Some(Stage::Mesh))]);
+        check(
+            "a.hlsl",
+            text,
+            &[("blur", Some(Stage::Compute)), ("sky", Some(Stage::Miss)), ("emit", Some(Stage::Mesh))],
+        );
     }
 
     #[test]

@@ -65,7 +65,9 @@ pub(crate) fn blank_comments(text: &str) -> String {
     while position + 1 < len {
         let end = match source[position] {
             b'/' if source[position + 1] == b'/' => line_end(source, position),
-            b'/' if source[position + 1] == b'*' => text[position + 2..].find("*/").map_or(len, |at| position + at + 4),
+            b'/' if source[position + 1] == b'*' => {
+                text[position + 2..].find("*/").map_or(len, |at| position + at + 4)
+            }
             b'"' => {
                 position = string_end(source, position);
                 continue;

@@ -21,7 +21,8 @@ pub(crate) fn parse(output: &str) -> Vec<Message> {
     let lines = output.lines().filter(|line| !line.trim().is_empty() && !line.contains("signing library"));
     let mut lines = lines.peekable();
     while let Some(line) = lines.next() {
-        let is_caret = |line: &&str| line.contains('^') && line.trim().bytes().all(|byte| b"^~ ".contains(&byte));
+        let is_caret =
+            |line: &&str| line.contains('^') && line.trim().bytes().all(|byte| b"^~ ".contains(&byte));
         if lines.next_if(is_caret).is_some() || line.starts_with("In file included from") {
             continue;
         }
@@ -51,7 +52,12 @@ pub(crate) fn locate_token(mut line: Location, (before, after): (&str, &str)) ->
 }
 
 fn parse_line(line: &str) -> Option<Message> {
-    let labels = [("fatal error: ", Some(Level::Error)), ("error: ", Some(Level::Error)), ("warning: ", Some(Level::Warning)), ("note: ", None)];
+    let labels = [
+        ("fatal error: ", Some(Level::Error)),
+        ("error: ", Some(Level::Error)),
+        ("warning: ", Some(Level::Warning)),
+        ("note: ", None),
+    ];
     let found = labels.iter().filter_map(|(label, level)| Some((line.find(label)?, label.len(), *level)));
     let (at, label_len, level) = found.min_by_key(|(at, ..)| *at)?;
     let text = line[at + label_len..].trim().to_owned();

@@ -30,7 +30,9 @@ impl<'a> Outline<'a> {
         while let Some((offset, token)) = lexer.next() {
             match token.as_bytes()[0] {
                 // The contents of a namespace are read as if they were at the top.
-                b'{' if declaration.first().is_some_and(|(_, first)| *first == "namespace") => declaration.clear(),
+                b'{' if declaration.first().is_some_and(|(_, first)| *first == "namespace") => {
+                    declaration.clear()
+                }
                 b'}' => declaration.clear(),
                 b'{' => {
                     let body = lexer.skip_block();
@@ -57,7 +59,10 @@ impl<'a> Outline<'a> {
         for method in ["Load", "Store"].into_iter().filter(|method| text.contains(method)) {
             for (at, _) in text.match_indices(method) {
                 let Some(rest) = text[at + method.len()..].trim_start().strip_prefix('<') else { continue };
-                let end = rest.bytes().position(|byte| !is_word_byte(byte) && byte != b':' && byte != b' ').unwrap_or(0);
+                let end = rest
+                    .bytes()
+                    .position(|byte| !is_word_byte(byte) && byte != b':' && byte != b' ')
+                    .unwrap_or(0);
                 let path = rest[..end].trim();
                 if self.type_names.contains(&path.rsplit(':').next().unwrap_or(path)) {
                     found.push(path.to_owned());
@@ -90,7 +95,10 @@ impl<'a> Outline<'a> {
 impl<'a> Function<'a> {
     /// The text of the first argument of the attribute `name`, or "" if it has none.
     pub fn attribute(&self, name: &str) -> Option<&'a str> {
-        let at = self.prefix.windows(2).position(|pair| matches!(pair[0], "[" | ",") && pair[1].eq_ignore_ascii_case(name))?;
+        let at = self
+            .prefix
+            .windows(2)
+            .position(|pair| matches!(pair[0], "[" | ",") && pair[1].eq_ignore_ascii_case(name))?;
         Some(self.prefix.get(at + 3).map_or("", |argument| argument.trim_matches('"')))
     }
 
@@ -105,7 +113,15 @@ impl<'a> Function<'a> {
             return None;
         }
         let is_colon = |(_, token): &(usize, &str)| *token == ":";
-        let has_semantic = declaration[open..].windows(3).any(|run| is_colon(&run[1]) && !is_colon(&run[0]) && !is_colon(&run[2]));
-        Some(Self { name, offset: *offset, prefix: prefix.iter().map(|(_, token)| *token).collect(), has_semantic, body })
+        let has_semantic = declaration[open..]
+            .windows(3)
+            .any(|run| is_colon(&run[1]) && !is_colon(&run[0]) && !is_colon(&run[2]));
+        Some(Self {
+            name,
+            offset: *offset,
+            prefix: prefix.iter().map(|(_, token)| *token).collect(),
+            has_semantic,
+            body,
+        })
     }
 }

@@ -60,7 +60,11 @@ impl Preprocessed {
     pub fn origin(&self, offset: usize) -> Option<(&str, usize, (&str, &str))> {
         let line = &self.lines[self.lines.partition_point(|line| line.offset <= offset).checked_sub(1)?];
         let text = self.text[line.offset..].lines().next()?;
-        Some((&self.files[line.file], line.number, text.split_at_checked(offset - line.offset).unwrap_or((text, ""))))
+        Some((
+            &self.files[line.file],
+            line.number,
+            text.split_at_checked(offset - line.offset).unwrap_or((text, "")),
+        ))
     }
 }
 

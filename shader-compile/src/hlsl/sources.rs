@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, rc::Rc};
 
-use crate::files::{self, Digest};
 use crate::Project;
+use crate::files::{self, Digest};
 
 /// The files read during one build, by the name DXC knows them by.
 #[derive(Default)]
@@ -64,12 +64,17 @@ impl Source {
         // DXC's `#pragma once` compares spellings, so it becomes a guard named after the real file.
         let real = path.canonicalize().ok()?;
         let bases = [&project.include_dir, &project.root].map(|base| base.canonicalize().unwrap_or_default());
-        let relative = bases.iter().enumerate().find_map(|(index, base)| Some((index, real.strip_prefix(base).ok()?)));
-        let guard = relative.map_or(files::digest(files::slashed(&real).as_bytes()), |(base, path)| files::digest_of(&(base, files::slashed(path))));
+        let relative =
+            bases.iter().enumerate().find_map(|(index, base)| Some((index, real.strip_prefix(base).ok()?)));
+        let guard = relative.map_or(files::digest(files::slashed(&real).as_bytes()), |(base, path)| {
+            files::digest_of(&(base, files::slashed(path)))
+        });
         let mut has_guard = false;
         let lines = original.split_inclusive('\n').map(|line| {
             let directive = line.trim_start().strip_prefix('#').map(str::trim_start).unwrap_or_default();
-            if let Some(rest) = directive.strip_prefix("pragma").and_then(|rest| rest.trim_start().strip_prefix("once")) {
+            if let Some(rest) =
+                directive.strip_prefix("pragma").and_then(|rest| rest.trim_start().strip_prefix("once"))
+            {
                 has_guard = true;
                 format!("#define SHADER_ONCE_{guard:032x} {rest}")
             } else if directive.starts_with("include") {

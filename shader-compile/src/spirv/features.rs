@@ -7,8 +7,11 @@ use super::reflect::model;
 
 pub(super) fn needed(module: &Module, execution_model: u32, bindings: &[Binding]) -> Vec<String> {
     let capabilities = module.preamble.iter().take_while(|instruction| instruction.op == op::CAPABILITY);
-    let mut features: Vec<&str> = capabilities.filter_map(|instruction| of_capability(instruction.operands[0])).collect();
-    let writes = bindings.iter().any(|binding| matches!(binding.kind, BindingKind::RwBuffer | BindingKind::RwTexture | BindingKind::RwTexelBuffer));
+    let mut features: Vec<&str> =
+        capabilities.filter_map(|instruction| of_capability(instruction.operands[0])).collect();
+    let writes = bindings.iter().any(|binding| {
+        matches!(binding.kind, BindingKind::RwBuffer | BindingKind::RwTexture | BindingKind::RwTexelBuffer)
+    });
     features.extend(match execution_model {
         model::VERTEX..=model::GEOMETRY if writes => Some("vertexPipelineStoresAndAtomics"),
         model::PIXEL if writes => Some("fragmentStoresAndAtomics"),
@@ -17,7 +20,8 @@ pub(super) fn needed(module: &Module, execution_model: u32, bindings: &[Binding]
     });
     for binding in bindings {
         features.extend(needs_scalar_layout(binding).then_some("scalarBlockLayout"));
-        features.extend((binding.kind == BindingKind::AccelerationStructure).then_some("accelerationStructure"));
+        features
+            .extend((binding.kind == BindingKind::AccelerationStructure).then_some("accelerationStructure"));
         features.extend((binding.role == BindingRole::RootBuffer).then_some("pushDescriptor"));
     }
     features.sort_unstable();
@@ -79,9 +83,11 @@ fn of_capability(capability: u32) -> Option<&'static str> {
 /// Whether a block breaks the relaxed standard layout that every Vulkan 1.1 device accepts.
 fn needs_scalar_layout(binding: &Binding) -> bool {
     let Some(block) = &binding.block else { return false };
-    let is_uniform = binding.kind == BindingKind::ConstantBuffer && binding.role != BindingRole::RootConstants;
+    let is_uniform =
+        binding.kind == BindingKind::ConstantBuffer && binding.role != BindingRole::RootConstants;
     let is_array = binding.kind != BindingKind::ConstantBuffer;
-    standard_alignment(&block.layout, if is_uniform { 16 } else { 1 }).is_none_or(|align| is_array && block.size % align != 0)
+    standard_alignment(&block.layout, if is_uniform { 16 } else { 1 })
+        .is_none_or(|align| is_array && block.size % align != 0)
 }
 
 /// The base alignment of `layout`, or `None` if something inside breaks the rules. Arrays, matrices and
@@ -90,14 +96,22 @@ fn standard_alignment(layout: &Layout, floor: u32) -> Option<u32> {
     let of_vector = |bytes: u8, width: u32| u32::from(bytes) * width.next_power_of_two();
     match layout {
         Layout::Vector { scalar, width } => Some(of_vector(scalar.bytes, *width)),
-        Layout::Matrix { scalar, width, stride, .. } => Some(of_vector(scalar.bytes, *width).max(floor)).filter(|align| stride % align == 0),
-        Layout::Array { element, stride, .. } => Some(standard_alignment(element, floor)?.max(floor)).filter(|align| stride % align == 0),
+        Layout::Matrix { scalar, width, stride, .. } => {
+            Some(of_vector(scalar.bytes, *width).max(floor)).filter(|align| stride % align == 0)
+        }
+        Layout::Array { element, stride, .. } => {
+            Some(standard_alignment(element, floor)?.max(floor)).filter(|align| stride % align == 0)
+        }
         Layout::Struct { members, .. } => {
             let (mut widest, mut free) = (floor, 0);
             for member in members {
                 let (align, size) = (standard_alignment(&member.layout, floor)?, member.layout.extent());
                 let is_vector = matches!(member.layout, Layout::Vector { .. });
-                let is_placed_well = if is_vector && size <= 16 { member.offset % 16 + size <= 16 } else { member.offset % if is_vector { 16 } else { align } == 0 };
+                let is_placed_well = if is_vector && size <= 16 {
+                    member.offset % 16 + size <= 16
+                } else {
+                    member.offset % if is_vector { 16 } else { align } == 0
+                };
                 (is_placed_well && member.offset >= free).then_some(())?;
                 free = (member.offset + size).next_multiple_of(if is_vector { 1 } else { align });
                 widest = widest.max(align);

@@ -13,7 +13,8 @@ const WRITE_WITHOUT_FORMAT: u32 = 56;
 const FORMAT: usize = 7;
 
 pub(super) fn fix(module: &Module, edits: &mut Edits, keeps_formats: bool) {
-    let has_format = |ty| matches!(module.declaration(ty), (op::TYPE_IMAGE, [_, _, _, _, _, _, 2, 1..=u32::MAX, ..]));
+    let has_format =
+        |ty| matches!(module.declaration(ty), (op::TYPE_IMAGE, [_, _, _, _, _, _, 2, 1..=u32::MAX, ..]));
     let images = module.variables.iter().map(|variable| (variable.id, module.element(variable.ty).0));
     let image_of: HashMap<u32, u32> = images.filter(|(_, image)| has_format(*image)).collect();
     if image_of.is_empty() {
@@ -33,7 +34,16 @@ pub(super) fn fix(module: &Module, edits: &mut Edits, keeps_formats: bool) {
         match (instruction.op, instruction.operands) {
             (op::IMAGE_READ | op::IMAGE_SPARSE_READ, _) => edits.capabilities.extend([READ_WITHOUT_FORMAT]),
             (op::IMAGE_WRITE, _) => edits.capabilities.extend([WRITE_WITHOUT_FORMAT]),
-            (op::LOAD | op::COPY_OBJECT | op::UNDEF | op::PHI | op::FUNCTION | op::FUNCTION_PARAMETER | op::FUNCTION_CALL, [ty, rest @ ..]) => {
+            (
+                op::LOAD
+                | op::COPY_OBJECT
+                | op::UNDEF
+                | op::PHI
+                | op::FUNCTION
+                | op::FUNCTION_PARAMETER
+                | op::FUNCTION_CALL,
+                [ty, rest @ ..],
+            ) => {
                 if let Some(kept) = merged.get(ty) {
                     edits.replace(instruction, encode(instruction.op, &[&[*kept], rest].concat()));
                 }
@@ -41,7 +51,12 @@ pub(super) fn fix(module: &Module, edits: &mut Edits, keeps_formats: bool) {
             _ => {}
         }
     }
-    redirect_atomics(module, edits, atomics.iter().filter(|atomic| cleared.contains(&image_of[&atomic.variable])), &image_of);
+    redirect_atomics(
+        module,
+        edits,
+        atomics.iter().filter(|atomic| cleared.contains(&image_of[&atomic.variable])),
+        &image_of,
+    );
 }
 
 /// An `OpImageTexelPointer`, and the image that it points into.
@@ -52,10 +67,14 @@ struct Atomic<'a> {
 }
 
 fn find_atomics<'a>(module: &Module<'a>, image_of: &HashMap<u32, u32>) -> Vec<Atomic<'a>> {
-    let mut pointers: HashMap<u32, (u32, Option<u32>)> = image_of.keys().map(|id| (*id, (*id, None))).collect();
+    let mut pointers: HashMap<u32, (u32, Option<u32>)> =
+        image_of.keys().map(|id| (*id, (*id, None))).collect();
     let mut atomics = Vec::new();
     for instruction in module.code() {
-        if !matches!(instruction.op, op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN | op::COPY_OBJECT | op::IMAGE_TEXEL_POINTER) {
+        if !matches!(
+            instruction.op,
+            op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN | op::COPY_OBJECT | op::IMAGE_TEXEL_POINTER
+        ) {
             continue;
         }
         let &[_, id, base, ref rest @ ..] = instruction.operands else { continue };
@@ -83,7 +102,11 @@ fn clear_formats(module: &Module, edits: &mut Edits, cleared: &HashSet<u32>) -> 
                 let kept = *distinct.entry(operands[1..].to_vec()).or_insert(id);
                 if kept != id {
                     merged.insert(id, kept);
-                    module.annotations(id).iter().chain([&instruction]).for_each(|removed| edits.replace(*removed, Vec::new()));
+                    module
+                        .annotations(id)
+                        .iter()
+                        .chain([&instruction])
+                        .for_each(|removed| edits.replace(*removed, Vec::new()));
                     continue;
                 }
             }
@@ -104,12 +127,18 @@ fn clear_formats(module: &Module, edits: &mut Edits, cleared: &HashSet<u32>) -> 
     merged
 }
 
-fn redirect_atomics<'a>(module: &Module, edits: &mut Edits, atomics: impl Iterator<Item = &'a Atomic<'a>>, image_of: &HashMap<u32, u32>) {
+fn redirect_atomics<'a>(
+    module: &Module,
+    edits: &mut Edits,
+    atomics: impl Iterator<Item = &'a Atomic<'a>>,
+    image_of: &HashMap<u32, u32>,
+) {
     // Each original variable, with its twin and the type of a pointer to one of the twin's images.
     let mut twins: Vec<(u32, u32, u32)> = Vec::new();
     for atomic in atomics {
         if twins.iter().all(|twin| twin.0 != atomic.variable) {
-            let (variable, pointer) = declare_twin(module, edits, atomic.variable, image_of[&atomic.variable]);
+            let (variable, pointer) =
+                declare_twin(module, edits, atomic.variable, image_of[&atomic.variable]);
             twins.push((atomic.variable, variable, pointer));
         }
         let twin = twins.iter().find(|twin| twin.0 == atomic.variable);
@@ -122,7 +151,10 @@ fn redirect_atomics<'a>(module: &Module, edits: &mut Edits, atomics: impl Iterat
     for &entry in module.preamble.iter().filter(|instruction| instruction.op == op::ENTRY_POINT) {
         let interface = string(&entry.operands[2..]).1;
         let added = twins.iter().filter(|twin| interface.contains(&twin.0)).map(|twin| twin.1);
-        edits.replace(entry, encode(op::ENTRY_POINT, &entry.operands.iter().copied().chain(added).collect::<Vec<_>>()));
+        edits.replace(
+            entry,
+            encode(op::ENTRY_POINT, &entry.operands.iter().copied().chain(added).collect::<Vec<_>>()),
+        );
     }
 }
 

@@ -117,7 +117,9 @@ impl<'a> Module<'a> {
                     break;
                 }
                 (op::NAME | op::MEMBER_NAME | op::DECORATE | op::MEMBER_DECORATE, [id, ..]) => (*id, false),
-                (op::TYPE_VOID..=op::TYPE_FUNCTION | op::TYPE_ACCELERATION_STRUCTURE, [id, ..]) => (*id, true),
+                (op::TYPE_VOID..=op::TYPE_FUNCTION | op::TYPE_ACCELERATION_STRUCTURE, [id, ..]) => {
+                    (*id, true)
+                }
                 (op::CONSTANT_TRUE..=op::SPEC_CONSTANT_OP | op::VARIABLE, [_, id, ..]) => (*id, true),
                 _ => (0, false),
             };
@@ -128,7 +130,11 @@ impl<'a> Module<'a> {
             if ids.len() <= id as usize {
                 ids.resize(id as usize + 1, (Instruction::default(), Vec::new()));
             }
-            if is_declaration { ids[id as usize].0 = instruction } else { ids[id as usize].1.push(instruction) }
+            if is_declaration {
+                ids[id as usize].0 = instruction
+            } else {
+                ids[id as usize].1.push(instruction)
+            }
             if let (op::VARIABLE, &[pointer, _, class, ..]) = (instruction.op, instruction.operands) {
                 variables.push(Variable { id, class, ty: ids[pointer as usize].0.operands[2] });
             }
@@ -156,12 +162,19 @@ impl<'a> Module<'a> {
     }
 
     pub fn name(&self, id: u32) -> String {
-        self.annotations(id).iter().find(|found| found.op == op::NAME).map(|found| string(&found.operands[1..]).0).unwrap_or_default()
+        self.annotations(id)
+            .iter()
+            .find(|found| found.op == op::NAME)
+            .map(|found| string(&found.operands[1..]).0)
+            .unwrap_or_default()
     }
 
     /// The first operand of a decoration on `id`, or 0 if it has none.
     pub fn decoration(&self, id: u32, decoration: u32) -> Option<u32> {
-        let found = self.annotations(id).iter().find(|found| found.op == op::DECORATE && found.operands[1] == decoration)?;
+        let found = self
+            .annotations(id)
+            .iter()
+            .find(|found| found.op == op::DECORATE && found.operands[1] == decoration)?;
         Some(found.operands.get(2).copied().unwrap_or(0))
     }
 
@@ -221,7 +234,14 @@ pub(crate) struct Edits {
 impl Edits {
     pub fn new(module: &Module) -> Self {
         let (names, decorations, globals) = Default::default();
-        Self { id_bound: module.id_bound(), capabilities: BTreeSet::new(), names, decorations, globals, replacements: BTreeMap::new() }
+        Self {
+            id_bound: module.id_bound(),
+            capabilities: BTreeSet::new(),
+            names,
+            decorations,
+            globals,
+            replacements: BTreeMap::new(),
+        }
     }
 
     pub fn new_id(&mut self) -> u32 {
@@ -241,11 +261,21 @@ impl Edits {
         if self.capabilities.is_empty() && self.decorations.is_empty() && self.replacements.is_empty() {
             return None;
         }
-        let first = |op| module.preamble.iter().find(|found| found.op == op).map_or(HEADER_WORDS, |found| found.position);
-        let capabilities = self.capabilities.iter().flat_map(|capability| encode(op::CAPABILITY, &[*capability])).collect();
-        let inserted = [(HEADER_WORDS, capabilities), (first(op::NAME), self.names), (first(op::DECORATE), self.decorations), (module.code_start, self.globals)];
-        let replaced = self.replacements.into_iter().map(|(at, words)| (at, (module.words[at] >> 16) as usize, words));
-        let mut splices: Vec<_> = inserted.into_iter().map(|(at, words)| (at, 0, words)).chain(replaced).collect();
+        let first = |op| {
+            module.preamble.iter().find(|found| found.op == op).map_or(HEADER_WORDS, |found| found.position)
+        };
+        let capabilities =
+            self.capabilities.iter().flat_map(|capability| encode(op::CAPABILITY, &[*capability])).collect();
+        let inserted = [
+            (HEADER_WORDS, capabilities),
+            (first(op::NAME), self.names),
+            (first(op::DECORATE), self.decorations),
+            (module.code_start, self.globals),
+        ];
+        let replaced =
+            self.replacements.into_iter().map(|(at, words)| (at, (module.words[at] >> 16) as usize, words));
+        let mut splices: Vec<_> =
+            inserted.into_iter().map(|(at, words)| (at, 0, words)).chain(replaced).collect();
         splices.sort_by_key(|(at, removed, _)| (*at, *removed));
 
         let (mut words, mut copied) = (Vec::with_capacity(module.words.len() + 64), 0);

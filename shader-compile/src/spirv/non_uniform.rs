@@ -13,14 +13,18 @@ enum Value {
     /// The same for all threads, or a pointer to constants that is.
     Uniform,
     /// An array of descriptors, with the capability that indexing it freely needs.
-    Descriptors { capability: u32, is_heap: bool },
+    Descriptors {
+        capability: u32,
+        is_heap: bool,
+    },
     /// An index that the user marked, or a resource chosen by a varying index.
     Varying,
 }
 
 pub(super) fn mark(module: &Module, edits: &mut Edits) {
     let is_descriptor_array = |variable: &super::module::Variable| {
-        module.element(variable.ty).0 != variable.ty && module.decoration(variable.id, decoration::BINDING).is_some()
+        module.element(variable.ty).0 != variable.ty
+            && module.decoration(variable.id, decoration::BINDING).is_some()
     };
     if !module.variables.iter().any(is_descriptor_array) {
         return;
@@ -35,10 +39,12 @@ pub(super) fn mark(module: &Module, edits: &mut Edits) {
     }
     for variable in &module.variables {
         let element = module.element(variable.ty).0;
-        let is_constant = variable.class == class::UNIFORM && module.decoration(element, decoration::BUFFER_BLOCK).is_none();
+        let is_constant = variable.class == class::UNIFORM
+            && module.decoration(element, decoration::BUFFER_BLOCK).is_none();
         if is_descriptor_array(variable) {
             let capability = indexing_capability(module, element, is_constant);
-            values[variable.id as usize] = Value::Descriptors { capability, is_heap: module.is_heap(variable.id) };
+            values[variable.id as usize] =
+                Value::Descriptors { capability, is_heap: module.is_heap(variable.id) };
         } else if is_constant || variable.class == class::PUSH_CONSTANT {
             values[variable.id as usize] = Value::Uniform;
         }
@@ -48,22 +54,38 @@ pub(super) fn mark(module: &Module, edits: &mut Edits) {
     for instruction in module.code() {
         let &[ty, id, ref operands @ ..] = instruction.operands else { continue };
         let value = |id: &u32| values[*id as usize];
-        let all_uniform = |ids: &[u32]| if ids.iter().all(|id| value(id) == Value::Uniform) { Value::Uniform } else { Value::Unknown };
-        let is_resource = |ty| matches!(module.declaration(ty).0, op::TYPE_IMAGE..=op::TYPE_SAMPLED_IMAGE | op::TYPE_POINTER | op::TYPE_ACCELERATION_STRUCTURE);
+        let all_uniform = |ids: &[u32]| {
+            if ids.iter().all(|id| value(id) == Value::Uniform) { Value::Uniform } else { Value::Unknown }
+        };
+        let is_resource = |ty| {
+            matches!(
+                module.declaration(ty).0,
+                op::TYPE_IMAGE..=op::TYPE_SAMPLED_IMAGE | op::TYPE_POINTER | op::TYPE_ACCELERATION_STRUCTURE
+            )
+        };
         let result = match (instruction.op, operands) {
-            (op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN, [base, index, ..]) => match (value(base), value(index)) {
-                (Value::Descriptors { capability, .. }, Value::Varying) | (Value::Descriptors { capability, is_heap: true }, Value::Unknown) => {
-                    edits.capabilities.extend([SHADER_NON_UNIFORM, capability]);
-                    Value::Varying
+            (op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN, [base, index, ..]) => {
+                match (value(base), value(index)) {
+                    (Value::Descriptors { capability, .. }, Value::Varying)
+                    | (Value::Descriptors { capability, is_heap: true }, Value::Unknown) => {
+                        edits.capabilities.extend([SHADER_NON_UNIFORM, capability]);
+                        Value::Varying
+                    }
+                    (Value::Varying, _) => Value::Varying,
+                    _ => all_uniform(operands),
                 }
-                (Value::Varying, _) => Value::Varying,
-                _ => all_uniform(operands),
-            },
+            }
             (op::SAMPLED_IMAGE, _) if operands.iter().any(|id| value(id) == Value::Varying) => Value::Varying,
-            (op::LOAD | op::COPY_OBJECT | op::IMAGE | op::IMAGE_TEXEL_POINTER, [source, ..]) if value(source) == Value::Varying && is_resource(ty) => Value::Varying,
+            (op::LOAD | op::COPY_OBJECT | op::IMAGE | op::IMAGE_TEXEL_POINTER, [source, ..])
+                if value(source) == Value::Varying && is_resource(ty) =>
+            {
+                Value::Varying
+            }
             (op::LOAD | op::COPY_OBJECT | op::COMPOSITE_EXTRACT, [source, ..]) => all_uniform(&[*source]),
             (op::CONVERT_F_TO_U..=op::BIT_COUNT, _) => all_uniform(operands),
-            (op::EXT_INST, [_, _, arguments @ ..]) if arguments.iter().all(|id| *id < module.id_bound()) => all_uniform(arguments),
+            (op::EXT_INST, [_, _, arguments @ ..]) if arguments.iter().all(|id| *id < module.id_bound()) => {
+                all_uniform(arguments)
+            }
             _ => continue,
         };
         if values[id as usize] != Value::Varying {

@@ -2,7 +2,10 @@
 
 use shader_layout::{Scalar, ScalarKind};
 use shader_library::{FIRST_ROOT_BINDING, ROOT_SET, ROOT_SLOTS};
-use shader_package::{Binding, BindingKind, BindingRole, Block, BlockMember, Layout, Reflection, SpecializationConstant, Varying};
+use shader_package::{
+    Binding, BindingKind, BindingRole, Block, BlockMember, Layout, Reflection, SpecializationConstant,
+    Varying,
+};
 
 use super::features;
 use super::module::{Module, Variable, class, decoration, op, string};
@@ -25,7 +28,10 @@ const SPIRV_1_4: u32 = 0x0001_0400;
 pub(crate) fn reflect(words: &[u32]) -> Result<Vec<(String, Reflection)>, String> {
     let module = Module::parse(words)?;
     let entries = module.preamble.iter().filter(|instruction| instruction.op == op::ENTRY_POINT);
-    Ok(entries.map(|entry| reflect_entry(&module, entry.operands)).map(|found| (found.entry_name.clone(), found)).collect())
+    Ok(entries
+        .map(|entry| reflect_entry(&module, entry.operands))
+        .map(|found| (found.entry_name.clone(), found))
+        .collect())
 }
 
 fn reflect_entry(module: &Module, operands: &[u32]) -> Reflection {
@@ -34,25 +40,47 @@ fn reflect_entry(module: &Module, operands: &[u32]) -> Reflection {
     let mut reflection = Reflection { entry_name, ..Reflection::default() };
     for instruction in &module.preamble {
         match (instruction.op, instruction.operands) {
-            (op::EXECUTION_MODE, &[of, LOCAL_SIZE, x, y, z]) if of == function => reflection.group_size = [x, y, z],
+            (op::EXECUTION_MODE, &[of, LOCAL_SIZE, x, y, z]) if of == function => {
+                reflection.group_size = [x, y, z]
+            }
             (op::EXECUTION_MODE_ID, &[of, LOCAL_SIZE_ID, x, y, z]) if of == function => {
                 reflection.group_size = [x, y, z].map(|id| module.constant(id));
             }
             (op::DECORATE, &[constant, decoration::SPEC_ID, id]) => {
                 let scalar = module.declaration(constant).1.first().and_then(|ty| scalar(module, *ty));
-                reflection.specialization_constants.push(SpecializationConstant { name: module.name(constant), id, scalar });
+                reflection.specialization_constants.push(SpecializationConstant {
+                    name: module.name(constant),
+                    id,
+                    scalar,
+                });
             }
             _ => {}
         }
     }
-    for variable in module.variables.iter().filter(|variable| module.words[1] < SPIRV_1_4 || interface.contains(&variable.id)) {
+    for variable in module
+        .variables
+        .iter()
+        .filter(|variable| module.words[1] < SPIRV_1_4 || interface.contains(&variable.id))
+    {
         match variable.class {
-            class::INPUT => add_varyings(module, variable, matches!(execution_model, model::HULL..=model::GEOMETRY), &mut reflection.inputs),
-            class::OUTPUT => add_varyings(module, variable, matches!(execution_model, model::HULL | model::MESH), &mut reflection.outputs),
+            class::INPUT => add_varyings(
+                module,
+                variable,
+                matches!(execution_model, model::HULL..=model::GEOMETRY),
+                &mut reflection.inputs,
+            ),
+            class::OUTPUT => add_varyings(
+                module,
+                variable,
+                matches!(execution_model, model::HULL | model::MESH),
+                &mut reflection.outputs,
+            ),
             _ => reflection.bindings.extend(binding(module, variable)),
         }
     }
-    reflection.bindings.sort_by(|left, right| (left.set, left.slot, &left.name).cmp(&(right.set, right.slot, &right.name)));
+    reflection
+        .bindings
+        .sort_by(|left, right| (left.set, left.slot, &left.name).cmp(&(right.set, right.slot, &right.name)));
     reflection.bindings.dedup();
     reflection.features = features::needed(module, execution_model, &reflection.bindings);
     reflection
@@ -61,8 +89,13 @@ fn reflect_entry(module: &Module, operands: &[u32]) -> Reflection {
 fn binding(module: &Module, variable: &Variable) -> Option<Binding> {
     let (element, count) = module.element(variable.ty);
     let kind = match module.declaration(element) {
-        (op::TYPE_STRUCT, _) if variable.class == class::STORAGE_BUFFER || module.decoration(element, decoration::BUFFER_BLOCK).is_some() => {
-            let is_read_only = module.annotations(element).iter().any(|found| found.op == op::MEMBER_DECORATE && found.operands[2] == decoration::NON_WRITABLE);
+        (op::TYPE_STRUCT, _)
+            if variable.class == class::STORAGE_BUFFER
+                || module.decoration(element, decoration::BUFFER_BLOCK).is_some() =>
+        {
+            let is_read_only = module.annotations(element).iter().any(|found| {
+                found.op == op::MEMBER_DECORATE && found.operands[2] == decoration::NON_WRITABLE
+            });
             if is_read_only { BindingKind::Buffer } else { BindingKind::RwBuffer }
         }
         (op::TYPE_STRUCT, _) => BindingKind::ConstantBuffer,
@@ -89,14 +122,22 @@ fn binding(module: &Module, variable: &Variable) -> Option<Binding> {
     } else {
         BindingRole::Ordinary
     };
-    Some(Binding { role, count, block: block(module, element), ..Binding::new(module.name(variable.id), kind, set, slot) })
+    Some(Binding {
+        role,
+        count,
+        block: block(module, element),
+        ..Binding::new(module.name(variable.id), kind, set, slot)
+    })
 }
 
 fn block(module: &Module, ty: u32) -> Option<Block> {
-    let layout = layout(module, ty, Matrices::default()).filter(|_| !module.name(ty).ends_with("ByteAddressBuffer"))?;
+    let layout = layout(module, ty, Matrices::default())
+        .filter(|_| !module.name(ty).ends_with("ByteAddressBuffer"))?;
     Some(match &layout {
         Layout::Struct { members, .. } => match &members[..] {
-            [BlockMember { layout: Layout::Array { element, len: 0, stride }, .. }] => Block { size: *stride, layout: (**element).clone() },
+            [BlockMember { layout: Layout::Array { element, len: 0, stride }, .. }] => {
+                Block { size: *stride, layout: (**element).clone() }
+            }
             _ => Block { size: layout.extent(), layout },
         },
         _ => return None,
@@ -118,7 +159,9 @@ fn layout(module: &Module, ty: u32, matrices: Matrices) -> Option<Layout> {
     match module.declaration(ty) {
         (op::TYPE_VECTOR, &[_, lane, width]) => Some(Layout::Vector { scalar: scalar(module, lane)?, width }),
         (op::TYPE_MATRIX, &[_, column, columns]) => {
-            let Layout::Vector { scalar, width: rows } = layout(module, column, matrices)? else { return None };
+            let Layout::Vector { scalar, width: rows } = layout(module, column, matrices)? else {
+                return None;
+            };
             let (width, vectors) = if matrices.is_row_major { (columns, rows) } else { (rows, columns) };
             Some(Layout::Matrix { scalar, width, vectors, stride: matrices.stride })
         }
@@ -129,9 +172,15 @@ fn layout(module: &Module, ty: u32, matrices: Matrices) -> Option<Layout> {
             for annotation in module.annotations(ty) {
                 match (annotation.op, annotation.operands) {
                     (op::MEMBER_NAME, [_, index, name @ ..]) => facts[*index as usize].0 = string(name).0,
-                    (op::MEMBER_DECORATE, &[_, index, decoration::OFFSET, offset]) => facts[index as usize].1 = offset,
-                    (op::MEMBER_DECORATE, &[_, index, decoration::MATRIX_STRIDE, stride]) => facts[index as usize].2.stride = stride,
-                    (op::MEMBER_DECORATE, &[_, index, decoration::ROW_MAJOR]) => facts[index as usize].2.is_row_major = true,
+                    (op::MEMBER_DECORATE, &[_, index, decoration::OFFSET, offset]) => {
+                        facts[index as usize].1 = offset
+                    }
+                    (op::MEMBER_DECORATE, &[_, index, decoration::MATRIX_STRIDE, stride]) => {
+                        facts[index as usize].2.stride = stride
+                    }
+                    (op::MEMBER_DECORATE, &[_, index, decoration::ROW_MAJOR]) => {
+                        facts[index as usize].2.is_row_major = true
+                    }
                     _ => {}
                 }
             }
@@ -160,7 +209,8 @@ fn scalar(module: &Module, ty: u32) -> Option<Scalar> {
 fn add_varyings(module: &Module, variable: &Variable, is_per_vertex: bool, varyings: &mut Vec<Varying>) {
     let has = |decoration| module.decoration(variable.id, decoration);
     let Some(first) = has(decoration::LOCATION) else { return };
-    let is_arrayed = is_per_vertex && has(decoration::PATCH).is_none() || has(decoration::PER_VERTEX).is_some();
+    let is_arrayed =
+        is_per_vertex && has(decoration::PATCH).is_none() || has(decoration::PER_VERTEX).is_some();
     let ty = match module.declaration(variable.ty) {
         (op::TYPE_ARRAY, &[_, element, _]) if is_arrayed => element,
         _ => variable.ty,
@@ -172,7 +222,8 @@ fn add_varyings(module: &Module, variable: &Variable, is_per_vertex: bool, varyi
         _ => return,
     };
     // DXC calls the variable `in.var.TEXCOORD1`.
-    let (semantic, first_index) = Varying::split_semantic(module.name(variable.id).rsplit('.').next().unwrap_or_default());
+    let (semantic, first_index) =
+        Varying::split_semantic(module.name(variable.id).rsplit('.').next().unwrap_or_default());
     let locations_each = (u32::from(scalar.bytes) * width).div_ceil(16);
     varyings.extend((0..count * vectors).map(|index| Varying {
         semantic: semantic.clone(),

@@ -71,7 +71,8 @@ impl<'a> Verifier<'a> {
 
     pub fn check_shader(&mut self, check: &mut ProgramCheck, target: Target, reflection: &Reflection) {
         for binding in &reflection.bindings {
-            let twin = binding.block.as_ref().and_then(|block| self.check_block(check, target, binding, block));
+            let twin =
+                binding.block.as_ref().and_then(|block| self.check_block(check, target, binding, block));
             let fingerprint = twin.map_or(UNTYPED, |twin| twin.shape.fingerprint);
             let known = check.coverage.bindings.iter_mut().find(|(name, _)| *name == binding.name);
             match (binding.role, known, &binding.block) {
@@ -103,17 +104,28 @@ impl<'a> Verifier<'a> {
         self.report_uncovered(check, &usage, &block.layout, &[]);
     }
 
-    pub fn finish(&mut self, mut check: ProgramCheck, declared_root: Option<&str>, diagnostics: &mut Diagnostics) -> Coverage {
+    pub fn finish(
+        &mut self,
+        mut check: ProgramCheck,
+        declared_root: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Coverage {
         if let Some(name) = declared_root.filter(|_| check.roots.is_empty()) {
             let paired = check.plan.settings.pairs.get(name).map(String::as_str);
             let twin = self.twin(paired.unwrap_or(name));
             check.roots.insert(twin.map_or(UNTYPED, |twin| twin.shape.fingerprint), name.into());
         }
         if let [first, second, ..] = &check.roots.values().cloned().collect::<Vec<_>>()[..] {
-            check.error(format!("it takes both `{first}` and `{second}` as root constants: give each a file of its own"));
+            check.error(format!(
+                "it takes both `{first}` and `{second}` as root constants: give each a file of its own"
+            ));
         }
-        check.coverage.root = check.roots.pop_first().map_or((NONE, None), |(fingerprint, name)| (fingerprint, Some(name)));
-        let (limit, root) = (self.project.settings.max_root_bytes, check.coverage.root.1.clone().and_then(|name| self.twin(&name)));
+        check.coverage.root =
+            check.roots.pop_first().map_or((NONE, None), |(fingerprint, name)| (fingerprint, Some(name)));
+        let (limit, root) = (
+            self.project.settings.max_root_bytes,
+            check.coverage.root.1.clone().and_then(|name| self.twin(&name)),
+        );
         if let Some(table) = root.filter(|root| root.kind.is_packed() && root.shape.size > limit as usize) {
             check.error(format!(
                 "the table `{}` takes {} bytes, but root constants are limited to {limit}: pass it with \
@@ -135,8 +147,15 @@ impl<'a> Verifier<'a> {
     }
 
     /// Gives the Rust type of the block as a whole, if it has one.
-    fn check_block(&mut self, check: &mut ProgramCheck, target: Target, binding: &Binding, block: &Block) -> Option<&'a Struct> {
-        let is_structured = binding.kind != BindingKind::ConstantBuffer && !matches!(&block.layout, Layout::Struct { name, .. } if *name == binding.name);
+    fn check_block(
+        &mut self,
+        check: &mut ProgramCheck,
+        target: Target,
+        binding: &Binding,
+        block: &Block,
+    ) -> Option<&'a Struct> {
+        let is_structured = binding.kind != BindingKind::ConstantBuffer
+            && !matches!(&block.layout, Layout::Struct { name, .. } if *name == binding.name);
         let usage = match binding.role {
             BindingRole::RootConstants => "the root constants".to_owned(),
             BindingRole::Heap => "a structured buffer in the heap".to_owned(),
@@ -144,7 +163,10 @@ impl<'a> Verifier<'a> {
             _ => format!("the constant buffer `{}`", binding.name),
         };
         let site = Site { target, usage: &usage, stride: is_structured.then_some(block.size) };
-        if binding.role == BindingRole::Heap && matches!(block.layout, Layout::Vector { .. }) && block.size != block.layout.extent() {
+        if binding.role == BindingRole::Heap
+            && matches!(block.layout, Layout::Vector { .. })
+            && block.size != block.layout.extent()
+        {
             let (stride, size) = (block.size, block.layout.extent());
             check.error(format!("{usage} has elements {stride} bytes apart, but {size} in Rust: use `layout = \"dx\"`, or a 4-vector"));
         }
@@ -163,7 +185,13 @@ impl<'a> Verifier<'a> {
     }
 
     /// Compares `layout` and every struct inside it with their twins. `names` are those it is declared under.
-    fn check_layout(&mut self, check: &mut ProgramCheck, site: Site, layout: &Layout, names: &[&str]) -> Option<&'a Struct> {
+    fn check_layout(
+        &mut self,
+        check: &mut ProgramCheck,
+        site: Site,
+        layout: &Layout,
+        names: &[&str],
+    ) -> Option<&'a Struct> {
         let (name, members) = match layout {
             Layout::Array { element, stride, len } => {
                 let stride = if *len == 1 { None } else { Some(*stride) };
@@ -179,7 +207,10 @@ impl<'a> Verifier<'a> {
         }
         let is_generated = |name: &str| check.inputs.generated_names().any(|included| included == name);
         if self.model.structs.get(name).is_some_and(|found| found.kind.is_packed()) && is_generated(name) {
-            check.error(format!("{} holds the table `{name}` unpacked: store `{name}Data`, and call `Create{name}`", site.usage));
+            check.error(format!(
+                "{} holds the table `{name}` unpacked: store `{name}Data`, and call `Create{name}`",
+                site.usage
+            ));
         }
         let (twin, is_paired) = self.twin_of(check, layout, names)?;
         check.coverage.twins.insert(twin.name.clone());
@@ -187,24 +218,38 @@ impl<'a> Verifier<'a> {
         if check.diagnostics.0.len() > reported {
             return Some(twin);
         }
-        let is_generated = *name == twin.storage_name() && check.inputs.generated_names().any(|included| included == twin.name);
+        let is_generated = *name == twin.storage_name()
+            && check.inputs.generated_names().any(|included| included == twin.name);
         let allows_prefix = is_paired && site.stride.is_none();
-        let comparison = Comparison { twin: twin.name.clone(), is_generated, allows_prefix, stride: site.stride };
+        let comparison =
+            Comparison { twin: twin.name.clone(), is_generated, allows_prefix, stride: site.stride };
         let differences = self.differences.entry((comparison, layout.clone()));
-        let differences = differences.or_insert_with_key(|(comparison, layout)| comparison.run(self.model, layout)).clone();
+        let differences =
+            differences.or_insert_with_key(|(comparison, layout)| comparison.run(self.model, layout)).clone();
         for Difference { member, message, fix } in differences {
             let (file, usage, target) = (&check.plan.source.file, site.usage, site.target);
-            let message = format!("{file}: `{name}` differs from the Rust struct `{}`: {message}", twin.rust_name);
+            let message =
+                format!("{file}: `{name}` differs from the Rust struct `{}`: {message}", twin.rust_name);
             let location = self.locate(check.inputs, name, &member).filter(|_| !is_generated);
             if check.diagnostics.0.iter().all(|known| known.message != message) {
-                check.diagnostics.push(Diagnostic::error(message).at(location).note(format!("in {usage}, for {target}")).note(fix));
+                check.diagnostics.push(
+                    Diagnostic::error(message)
+                        .at(location)
+                        .note(format!("in {usage}, for {target}"))
+                        .note(fix),
+                );
             }
         }
         Some(twin)
     }
 
     /// The Rust type for a struct declared under `names`, and whether the settings paired them.
-    fn twin_of(&mut self, check: &mut ProgramCheck, layout: &Layout, names: &[&str]) -> Option<(&'a Struct, bool)> {
+    fn twin_of(
+        &mut self,
+        check: &mut ProgramCheck,
+        layout: &Layout,
+        names: &[&str],
+    ) -> Option<(&'a Struct, bool)> {
         let Layout::Struct { name, .. } = layout else { return None };
         let pairs = &check.plan.settings.pairs;
         match names.iter().chain([&name.as_str()]).find_map(|name| pairs.get_key_value(*name)) {
@@ -217,7 +262,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn twin(&mut self, name: &str) -> Option<&'a Struct> {
-        self.consulted.extend([Some(name), name.strip_suffix("Data")].into_iter().flatten().map(String::from));
+        self.consulted
+            .extend([Some(name), name.strip_suffix("Data")].into_iter().flatten().map(String::from));
         self.model.stored_as(name)
     }
 
@@ -227,8 +273,14 @@ impl<'a> Verifier<'a> {
     }
 
     fn report_uncovered(&mut self, check: &mut ProgramCheck, usage: &str, layout: &Layout, names: &[&str]) {
-        if self.project.settings.report_uncovered && matches!(layout, Layout::Struct { .. }) && !self.is_covered(check, layout, names) {
-            check.diagnostics.push(Diagnostic::warning(format!("{}: no Rust type covers {usage}", check.plan.source.file)));
+        if self.project.settings.report_uncovered
+            && matches!(layout, Layout::Struct { .. })
+            && !self.is_covered(check, layout, names)
+        {
+            check.diagnostics.push(Diagnostic::warning(format!(
+                "{}: no Rust type covers {usage}",
+                check.plan.source.file
+            )));
         }
     }
 
@@ -249,11 +301,20 @@ impl<'a> Verifier<'a> {
             let text = files::decode(&std::fs::read(self.project.resolve(file)).ok()?);
             let code = crate::hlsl::lexer::blank_comments(&text);
             let tokens: Vec<_> = crate::hlsl::lexer::Lexer::new(&code).collect();
-            let start = tokens.windows(2).position(|pair| matches!(pair[0].1, "struct" | "cbuffer") && pair[1].1 == name)? + 1;
+            let start = tokens
+                .windows(2)
+                .position(|pair| matches!(pair[0].1, "struct" | "cbuffer") && pair[1].1 == name)?
+                + 1;
             let mut body = tokens[start + 1..].iter().take_while(|(_, token)| *token != "}");
             let &(offset, token) = body.find(|(_, token)| *token == member).unwrap_or(&tokens[start]);
             let column = text[..offset].rsplit('\n').next()?.chars().count();
-            Some(Location::new(file, &text, text[..offset].matches('\n').count() + 1, column, token.chars().count()))
+            Some(Location::new(
+                file,
+                &text,
+                text[..offset].matches('\n').count() + 1,
+                column,
+                token.chars().count(),
+            ))
         })
     }
 }

@@ -47,8 +47,13 @@ pub(super) trait Tree<'a>: Sized {
                     element.node()
                 }
                 Node::Struct(members) => {
-                    let mut holds_it = |member: &Self| index.checked_sub(member.cells().len()).map(|rest| index = rest).is_none();
-                    let Some((name, _, member)) = members.into_iter().find(|(_, _, member)| holds_it(member)) else { return path };
+                    let mut holds_it = |member: &Self| {
+                        index.checked_sub(member.cells().len()).map(|rest| index = rest).is_none()
+                    };
+                    let Some((name, _, member)) = members.into_iter().find(|(_, _, member)| holds_it(member))
+                    else {
+                        return path;
+                    };
                     let _ = write!(path, ".{name}");
                     member.node()
                 }
@@ -75,12 +80,21 @@ pub(super) struct Declared<'a> {
 impl<'a> Tree<'a> for Reflected<'a> {
     fn node(&self) -> Node<'a, Self> {
         match *self {
-            Self::Vector(scalar, width) | Self::Layout(&Layout::Vector { scalar, width }) => Node::Numbers { scalar, width, ignores_sign: false },
-            Self::Layout(&Layout::Matrix { scalar, width, vectors, stride }) => Node::Array { element: Self::Vector(scalar, width), len: vectors, stride },
-            Self::Layout(Layout::Array { element, len, stride }) => Node::Array { element: Self::Layout(element), len: *len, stride: *stride },
-            Self::Layout(Layout::Struct { members, .. }) => {
-                Node::Struct(members.iter().map(|member| (member.name.as_str().into(), member.offset, Self::Layout(&member.layout))).collect())
+            Self::Vector(scalar, width) | Self::Layout(&Layout::Vector { scalar, width }) => {
+                Node::Numbers { scalar, width, ignores_sign: false }
             }
+            Self::Layout(&Layout::Matrix { scalar, width, vectors, stride }) => {
+                Node::Array { element: Self::Vector(scalar, width), len: vectors, stride }
+            }
+            Self::Layout(Layout::Array { element, len, stride }) => {
+                Node::Array { element: Self::Layout(element), len: *len, stride: *stride }
+            }
+            Self::Layout(Layout::Struct { members, .. }) => Node::Struct(
+                members
+                    .iter()
+                    .map(|member| (member.name.as_str().into(), member.offset, Self::Layout(&member.layout)))
+                    .collect(),
+            ),
         }
     }
 }
@@ -96,17 +110,31 @@ impl<'a> Tree<'a> for Declared<'a> {
                     members.map(|member| (member.name.into(), member.offset as u32, of(member.ty))).collect()
                 } else {
                     let fields = declared.fields.iter().filter(|field| !field.is_padding);
-                    fields.map(|field| (field.name.as_str().into(), field.offset as u32, of(field.ty.clone()))).collect()
+                    fields
+                        .map(|field| (field.name.as_str().into(), field.offset as u32, of(field.ty.clone())))
+                        .collect()
                 })
             }
-            Type::Array(element, len) => Node::Array { element: of((**element).clone()), len: *len as u32, stride: element.shape(self.model).size as u32 },
+            Type::Array(element, len) => Node::Array {
+                element: of((**element).clone()),
+                len: *len as u32,
+                stride: element.shape(self.model).size as u32,
+            },
             Type::Matrix(matrix) => {
                 let element = of(Type::array(Type::Scalar(matrix.scalar), matrix.width));
-                Node::Array { element, len: matrix.vectors as u32, stride: (matrix.pitch() * matrix.scalar.size()) as u32 }
+                Node::Array {
+                    element,
+                    len: matrix.vectors as u32,
+                    stride: (matrix.pitch() * matrix.scalar.size()) as u32,
+                }
             }
             ty => {
                 let (scalar, width) = ty.vector().unwrap_or((Scalar::U32, 0));
-                Node::Numbers { scalar, width: width as u32, ignores_sign: !matches!(ty.innermost(), Type::Scalar(_) | Type::Simd(_)) }
+                Node::Numbers {
+                    scalar,
+                    width: width as u32,
+                    ignores_sign: !matches!(ty.innermost(), Type::Scalar(_) | Type::Simd(_)),
+                }
             }
         }
     }
@@ -117,20 +145,30 @@ pub(super) fn is_padding_name(name: &str) -> bool {
     let plain = name.strip_prefix("m_").unwrap_or(name).to_ascii_lowercase();
     let word = plain.trim_end_matches(|character: char| character.is_ascii_digit() || character == '_');
     let word = word.trim_start_matches('_');
-    word.starts_with("padding") || word.ends_with("_pad") || matches!(word, "pad" | "reserved" | "unused" | "dummy")
+    word.starts_with("padding")
+        || word.ends_with("_pad")
+        || matches!(word, "pad" | "reserved" | "unused" | "dummy")
 }
 
 fn push_cells<'a, T: Tree<'a>>(tree: &T, offset: u32, is_optional: bool, cells: &mut Vec<Cell>) {
     match tree.node() {
         Node::Numbers { scalar, width, ignores_sign } => {
-            cells.extend((0..width).map(|lane| Cell { offset: offset + lane * u32::from(scalar.bytes), scalar, is_optional, ignores_sign }));
+            cells.extend((0..width).map(|lane| Cell {
+                offset: offset + lane * u32::from(scalar.bytes),
+                scalar,
+                is_optional,
+                ignores_sign,
+            }));
         }
         Node::Array { element, len, stride } => {
             let first = cells.len();
             push_cells(&element, offset, is_optional, cells);
             let each = cells.len() - first;
             for copy in 0..len.saturating_sub(1) as usize * each {
-                cells.push(Cell { offset: cells[first + copy].offset.saturating_add(stride), ..cells[first + copy] });
+                cells.push(Cell {
+                    offset: cells[first + copy].offset.saturating_add(stride),
+                    ..cells[first + copy]
+                });
             }
         }
         Node::Struct(members) => {

@@ -41,7 +41,8 @@ impl<'a> Backend<'a> {
     pub fn arguments(&self, unit: &Unit) -> Vec<String> {
         let mut arguments = [unit.entry, &unit.job.arguments.compiler].concat();
         let is_known = || {
-            let trial = ["-T", "lib_6_3", "-spirv", "-P", "-Fi", "trial.hlsl", BUFFER_ARRAYS_FLAG].map(String::from);
+            let trial =
+                ["-T", "lib_6_3", "-spirv", "-P", "-Fi", "trial.hlsl", BUFFER_ARRAYS_FLAG].map(String::from);
             self.dxc.run("int x;", &trial, &mut |_| None).bytes.is_some()
         };
         if unit.job.target != Target::Dxil && *self.knows_buffer_arrays_flag.get_or_init(is_known) {
@@ -60,7 +61,9 @@ impl<'a> Backend<'a> {
             match self.probe(unit, name) {
                 Some(block) => raw_blocks.push(block),
                 None => {
-                    let text = format!("the layout of `{name}` could not be measured, so it is not checked against Rust");
+                    let text = format!(
+                        "the layout of `{name}` could not be measured, so it is not checked against Rust"
+                    );
                     messages.push(Message { level: Some(Level::Warning), text, place: None });
                 }
             }
@@ -69,7 +72,13 @@ impl<'a> Backend<'a> {
             let (bytes, checksum) = PackageWriter::encode_reflection(&reflection);
             EncodedReflection { entry, bytes, checksum }
         });
-        Ok(Artifact { checksum: shader_package::checksum(&code), code, entries: entries.collect(), raw_blocks, messages })
+        Ok(Artifact {
+            checksum: shader_package::checksum(&code),
+            code,
+            entries: entries.collect(),
+            raw_blocks,
+            messages,
+        })
     }
 
     fn reflect(&self, unit: &Unit, mut code: Vec<u8>) -> Result<Reflected, String> {
@@ -95,7 +104,8 @@ impl<'a> Backend<'a> {
         );
         let entry = unit.job.arguments.entry(Stage::Compute, "shader_probe_main");
         let mut arguments = self.arguments(&Unit { entry: &entry, ..*unit });
-        arguments.retain(|flag| !(flag.starts_with("-fvk-use-") && flag.ends_with("-layout")) && flag != "-WX");
+        arguments
+            .retain(|flag| !(flag.starts_with("-fvk-use-") && flag.ends_with("-layout")) && flag != "-WX");
         arguments.push("-Vd".into());
         arguments.extend((unit.job.target != Target::Dxil).then(|| "-fvk-use-dx-layout".into()));
         let code = self.dxc.run(&source, &arguments, &mut |_| None).bytes?;

@@ -38,12 +38,17 @@ impl Pool {
         (limit, jobserver): (usize, Option<&jobserver::Client>),
         finished: &mut dyn FnMut(usize, Result<JobResult, Casualty>),
     ) {
-        self.idle.retain_mut(|worker| worker.library == (session.dxc.clone(), session.toolchain) && worker.is_alive());
+        self.idle.retain_mut(|worker| {
+            worker.library == (session.dxc.clone(), session.toolchain) && worker.is_alive()
+        });
         let (sender, events) = mpsc::channel();
         let extra = limit.min(count).saturating_sub(1);
         let slots = sender.clone();
         let helper = jobserver.filter(|_| extra > 0).and_then(|client| {
-            client.clone().into_helper_thread(move |slot| drop(slot.map(|slot| slots.send(Event::Slot(Some(slot)))))).ok()
+            client
+                .clone()
+                .into_helper_thread(move |slot| drop(slot.map(|slot| slots.send(Event::Slot(Some(slot))))))
+                .ok()
         });
         let _ = sender.send(Event::Slot(None));
         for _ in 0..extra {
@@ -66,7 +71,8 @@ impl Pool {
                             while let index = next.fetch_add(1, Ordering::Relaxed)
                                 && index < count
                             {
-                                let _ = sender.send(Event::Finished(index, run_on(&mut worker, session, job(index))));
+                                let _ = sender
+                                    .send(Event::Finished(index, run_on(&mut worker, session, job(index))));
                             }
                             drop(slot);
                             let _ = sender.send(Event::Retired(worker));
@@ -89,7 +95,8 @@ impl Pool {
 /// Runs `job`, starting a worker if there is none and discarding it if it fails.
 fn run_on(slot: &mut Option<Worker>, session: &Session, job: Job) -> Result<JobResult, Casualty> {
     let started = slot.take().map_or_else(|| Worker::start(session), Ok);
-    let mut worker = started.map_err(|error| Casualty { entry: None, cause: format!("could not be started ({error})") })?;
+    let mut worker = started
+        .map_err(|error| Casualty { entry: None, cause: format!("could not be started ({error})") })?;
     let mut entry = None;
     let mut reply = send(&mut worker.input, &Request::Run(job)).and_then(|()| receive(&mut worker.output));
     loop {
@@ -102,7 +109,8 @@ fn run_on(slot: &mut Option<Worker>, session: &Session, job: Job) -> Result<JobR
             Ok(Reply::Stopped(cause)) => return Err(Casualty { entry, cause }),
             Err(_) => {
                 let _ = worker.process.kill();
-                let status = worker.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+                let status =
+                    worker.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
                 return Err(Casualty { entry, cause: format!("crashed ({status})") });
             }
         }
@@ -121,14 +129,18 @@ struct Worker {
 impl Worker {
     fn start(session: &Session) -> io::Result<Self> {
         if env::var_os(WORKER_VARIABLE).is_some() {
-            return Err(io::Error::other("this executable doesn't link shader-compile, so it cannot be a worker"));
+            return Err(io::Error::other(
+                "this executable doesn't link shader-compile, so it cannot be a worker",
+            ));
         }
         // On Linux this path still runs after Cargo has replaced the file, as it does under hot reload.
-        let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| cfg!(target_os = "linux") && path.exists());
+        let running =
+            Some(PathBuf::from("/proc/self/exe")).filter(|path| cfg!(target_os = "linux") && path.exists());
         let mut command = Command::new(running.map_or_else(env::current_exe, Ok)?);
         command.env(WORKER_VARIABLE, "1").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn()?;
-        let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let (input, output) =
+            process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let library = (session.dxc.clone(), session.toolchain);
         let mut worker = Self { process, input, output: BufReader::with_capacity(1 << 16, output), library };
         worker.begin(session).map(|()| worker)

@@ -6,9 +6,9 @@ use std::{io, process, thread};
 
 use super::runner::Runner;
 use super::{Reply, Request, WORKER_VARIABLE, receive, send};
+use crate::Diagnostic;
 use crate::dxc::Dxc;
 use crate::job::JobResult;
-use crate::Diagnostic;
 
 /// Long expressions recurse deeply in DXC.
 const STACK_BYTES: usize = 256 << 20;
@@ -46,10 +46,12 @@ fn run_jobs(requests: mpsc::Receiver<Request>) {
     let mut requests = requests.into_iter().peekable();
     let Some(Request::Begin(first)) = requests.peek() else { return };
     // SAFETY: the user's installation named this library, and no other thread here uses the C locale.
-    let dxc = unsafe { Dxc::load(&first.dxc) }.map_err(|error| format!("cannot load DXC from {}: {error}", first.dxc.display()));
+    let dxc = unsafe { Dxc::load(&first.dxc) }
+        .map_err(|error| format!("cannot load DXC from {}: {error}", first.dxc.display()));
     while let Some(Request::Begin(session)) = requests.next() {
         let settings = &session.project.settings;
-        let restart_clock = || set_running(Some((Instant::now(), settings.timeout_seconds, settings.max_memory_mb)));
+        let restart_clock =
+            || set_running(Some((Instant::now(), settings.timeout_seconds, settings.max_memory_mb)));
         let announce = |entry: &str| {
             restart_clock();
             reply(&Reply::Compiling(entry.into()));
@@ -76,7 +78,8 @@ fn watch_limits() {
         let Some((started, seconds, megabytes)) = *running else { continue };
         let reason = if started.elapsed().as_secs() >= seconds {
             format!("ran for more than {seconds} s (`timeout_seconds`)")
-        } else if memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 >> 20 > megabytes) {
+        } else if memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 >> 20 > megabytes)
+        {
             format!("used more than {megabytes} MB of memory (`max_memory_mb`)")
         } else {
             continue;

@@ -62,26 +62,35 @@ impl<'a> Runner<'a> {
             }
             let code = lexer::blank_comments(source.original());
             let written = entries::find(&Outline::new(&code), &job.file, &job.named, |_| true);
-            if written.iter().any(|entry| self.result.findings.entries.iter().all(|done| done.name != entry.name)) {
+            if written
+                .iter()
+                .any(|entry| self.result.findings.entries.iter().all(|done| done.name != entry.name))
+            {
                 self.result.findings.diagnostics.extend(failures);
             }
         } else if let Some(text) = library {
             self.compile_all(job, source, &text, None);
         } else {
             let code = lexer::blank_comments(source.original());
-            self.result.is_broken_header = entries::find(&Outline::new(&code), &job.file, &job.named, |_| true).is_empty();
+            self.result.is_broken_header =
+                entries::find(&Outline::new(&code), &job.file, &job.named, |_| true).is_empty();
         }
     }
 
     fn preprocess(&mut self, job: &Job, source: &Source, stage: Stage) -> Option<Preprocessed> {
-        let mut arguments = [&job.arguments.entry(stage, "main")[..], &job.arguments.compiler, &job.arguments.preprocessor].concat();
+        let mut arguments =
+            [&job.arguments.entry(stage, "main")[..], &job.arguments.compiler, &job.arguments.preprocessor]
+                .concat();
         arguments.extend(["-P", "-Fi", "preprocessed.hlsl", &file_argument(&job.file)].map(String::from));
         let output = self.run_on_files(source, &arguments);
         self.report_messages(&messages::parse(&output.messages), None, output.bytes.is_none());
         let text = Preprocessed::new(&output.text()?);
         for (file, line) in text.own_pragmas.iter().filter(|(file, _)| file.ends_with(".hlsli")) {
             let location = self.line(file, *line);
-            self.report(Diagnostic::error("permutations are declared in the program's own file, not in a header").at(location));
+            self.report(
+                Diagnostic::error("permutations are declared in the program's own file, not in a header")
+                    .at(location),
+            );
         }
         Some(text)
     }
@@ -89,21 +98,28 @@ impl<'a> Runner<'a> {
     fn compile_all(&mut self, job: &Job, source: &Source, text: &Preprocessed, only: Option<Stage>) {
         let project = &self.session.project;
         let outline = Outline::new(&text.text);
-        let is_own = |offset| text.origin(offset).is_some_and(|(file, ..)| Sources::name(project, file) == job.file);
+        let is_own =
+            |offset| text.origin(offset).is_some_and(|(file, ..)| Sources::name(project, file) == job.file);
         let mut candidates = entries::find(&outline, &job.file, &job.named, is_own);
-        self.result.findings.declared_root = outline.root_type.map(String::from).or(self.result.findings.declared_root.take());
+        self.result.findings.declared_root =
+            outline.root_type.map(String::from).or(self.result.findings.declared_root.take());
 
         let has_entries = candidates.iter().any(|candidate| candidate.stage.is_some());
         for unknown in candidates.iter().filter(|candidate| candidate.stage.is_none()) {
-            let message = format!("`{}` looks like an entry point, but nothing gives its stage", unknown.name);
+            let message =
+                format!("`{}` looks like an entry point, but nothing gives its stage", unknown.name);
             let is_fatal = unknown.name == "main" || !has_entries && only.is_none();
             let diagnostic = if is_fatal { Diagnostic::error(message) } else { Diagnostic::warning(message) };
             let location = self.place(text, unknown.offset);
-            self.report(diagnostic.at(location).note("add `[shader(\"pixel\")]` or the like, call it `PS_main`, or name it in the settings"));
+            self.report(diagnostic.at(location).note(
+                "add `[shader(\"pixel\")]` or the like, call it `PS_main`, or name it in the settings",
+            ));
         }
         candidates.retain(|candidate| {
             let stage = candidate.stage.map(|stage| stage.min(Stage::RayGeneration));
-            stage.is_some() && (only.is_none() || only == stage) && *job.wanted.get(candidate.name).unwrap_or(&job.wants_others)
+            stage.is_some()
+                && (only.is_none() || only == stage)
+                && *job.wanted.get(candidate.name).unwrap_or(&job.wants_others)
         });
         if candidates.is_empty() {
             return;
@@ -111,20 +127,37 @@ impl<'a> Runner<'a> {
         let mut raw_types = outline.raw_types(&text.text);
         raw_types.retain(|name| !outline.is_generated(name));
         // With debug information the output holds the files, so they are part of its key.
-        let files = job.arguments.keeps_source().then(|| (&job.file, &job.arguments.preprocessor, self.result.inputs.clone()));
-        let common = files::digest_of(&(self.session.toolchain, files::digest(text.text.as_bytes()), job.target, &job.arguments.compiler, files));
+        let files = job
+            .arguments
+            .keeps_source()
+            .then(|| (&job.file, &job.arguments.preprocessor, self.result.inputs.clone()));
+        let common = files::digest_of(&(
+            self.session.toolchain,
+            files::digest(text.text.as_bytes()),
+            job.target,
+            &job.arguments.compiler,
+            files,
+        ));
         for Candidate { name, stage, offset } in candidates {
             let Some(stage) = stage else { continue };
             let entry = job.arguments.entry(stage, name);
             let key = files::digest_of(&(common, &entry));
             let unit = Unit { job, entry: &entry, name, stage, text: &text.text, raw_types: &raw_types };
-            if self.result.artifacts.iter().any(|(known, _)| *known == key) || self.fetch_or_compile(key, &unit, source, (text, offset)) {
+            if self.result.artifacts.iter().any(|(known, _)| *known == key)
+                || self.fetch_or_compile(key, &unit, source, (text, offset))
+            {
                 self.result.findings.entries.push(CompiledEntry { name: name.into(), stage, key });
             }
         }
     }
 
-    fn fetch_or_compile(&mut self, key: files::Digest, unit: &Unit, source: &Source, (text, offset): (&Preprocessed, usize)) -> bool {
+    fn fetch_or_compile(
+        &mut self,
+        key: files::Digest,
+        unit: &Unit,
+        source: &Source,
+        (text, offset): (&Preprocessed, usize),
+    ) -> bool {
         let cache = Cache::new(&self.session.project.cache_dir);
         let cached = (!self.session.ignores_cache).then(|| cache.get(key)).flatten();
         let reported = self.result.findings.diagnostics.len();
@@ -132,7 +165,9 @@ impl<'a> Runner<'a> {
             (self.announce)(unit.name);
             let mut arguments = self.backend.arguments(unit);
             let output = if unit.job.arguments.keeps_source() {
-                arguments.extend(unit.job.arguments.preprocessor.iter().cloned().chain([file_argument(&unit.job.file)]));
+                arguments.extend(
+                    unit.job.arguments.preprocessor.iter().cloned().chain([file_argument(&unit.job.file)]),
+                );
                 self.run_on_files(source, &arguments)
             } else {
                 arguments.push(PREPROCESSED_NAME.into());
@@ -143,11 +178,17 @@ impl<'a> Runner<'a> {
             self.result.compiled.push(key);
             Ok::<_, Vec<Message>>(artifact)
         });
-        self.report_messages(outcome.as_ref().map_or_else(|messages| messages, |artifact| &artifact.messages), Some(text), outcome.is_err());
+        self.report_messages(
+            outcome.as_ref().map_or_else(|messages| messages, |artifact| &artifact.messages),
+            Some(text),
+            outcome.is_err(),
+        );
         // A message without a place is about the entry point as a whole.
         if self.result.findings.diagnostics.len() > reported {
             let entry = self.place(text, offset);
-            let unplaced = self.result.findings.diagnostics[reported..].iter_mut().filter(|found| found.location.is_none());
+            let unplaced = self.result.findings.diagnostics[reported..]
+                .iter_mut()
+                .filter(|found| found.location.is_none());
             unplaced.for_each(|diagnostic| diagnostic.location = entry.clone());
         }
         outcome.map(|artifact| self.result.artifacts.push((key, artifact))).is_ok()
@@ -155,7 +196,9 @@ impl<'a> Runner<'a> {
 
     fn run_on_files(&mut self, source: &Source, arguments: &[String]) -> DxcOutput {
         let (dxc, project) = (self.dxc, &self.session.project);
-        dxc.run(&source.text, arguments, &mut |spelling| Some(self.read(&Sources::name(project, spelling))?.text.clone()))
+        dxc.run(&source.text, arguments, &mut |spelling| {
+            Some(self.read(&Sources::name(project, spelling))?.text.clone())
+        })
     }
 
     fn read(&mut self, name: &str) -> Option<Rc<Source>> {
@@ -177,11 +220,16 @@ impl<'a> Runner<'a> {
                 _ => {
                     let whole = self.line(file, *line)?;
                     let excerpt = whole.excerpt.clone();
-                    Some(messages::locate_token(whole, excerpt.split_at_checked(column.saturating_sub(1)).unwrap_or_default()))
+                    Some(messages::locate_token(
+                        whole,
+                        excerpt.split_at_checked(column.saturating_sub(1)).unwrap_or_default(),
+                    ))
                 }
             });
             match (message.level, diagnostics.last_mut()) {
-                (None, Some(last)) => last.notes.push(location.map_or(message.text.clone(), |at| format!("{at}: {}", message.text))),
+                (None, Some(last)) => last
+                    .notes
+                    .push(location.map_or(message.text.clone(), |at| format!("{at}: {}", message.text))),
                 (level, _) => {
                     // A run that succeeded has no errors, whatever an unlabelled line looked like.
                     let level = level.filter(|_| has_failed).unwrap_or(Level::Warning);
@@ -203,7 +251,8 @@ impl<'a> Runner<'a> {
         }
         let wanted = message.strip_suffix("' file not found")?.strip_prefix('\'')?;
         let file_name = wanted.rsplit('/').next()?;
-        let mut missed = inputs.0.iter().filter(|(name, digest)| digest.is_none() && name.ends_with(file_name));
+        let mut missed =
+            inputs.0.iter().filter(|(name, digest)| digest.is_none() && name.ends_with(file_name));
         if inputs.files().count() >= MAX_INCLUDES {
             Some(format!("DXC reads at most {MAX_INCLUDES} files for one shader"))
         } else if let Some(meant) = missed.find_map(|(name, _)| same_but_for_case(&project.resolve(name))) {
@@ -223,7 +272,8 @@ impl<'a> Runner<'a> {
     fn line(&mut self, file: &str, line: usize) -> Option<Location> {
         let name = Sources::name(&self.session.project, file);
         let source = self.sources.get(&self.session.project, &name);
-        (!name.starts_with('<')).then(|| Location::line(&name, source.as_ref().map_or("", |source| source.original()), line))
+        (!name.starts_with('<'))
+            .then(|| Location::line(&name, source.as_ref().map_or("", |source| source.original()), line))
     }
 }
 

@@ -118,6 +118,7 @@ impl Model {
     /// The struct whose bytes the HLSL struct `name` holds.
     pub fn stored_as(&self, name: &str) -> Option<&Struct> {
         let in_place = self.structs.get(name).filter(|found| !found.kind.is_packed());
-        in_place.or_else(|| self.structs.get(name.strip_suffix("Data")?).filter(|found| found.kind.is_packed()))
+        in_place
+            .or_else(|| self.structs.get(name.strip_suffix("Data")?).filter(|found| found.kind.is_packed()))
     }
 }

@@ -127,7 +127,8 @@ impl Members<'_> {
     }
 
     fn private_name(&self, mut name: String) -> String {
-        let is_field = |name: &str| self.owner.fields.iter().any(|field| !field.is_padding && field.name == name);
+        let is_field =
+            |name: &str| self.owner.fields.iter().any(|field| !field.is_padding && field.name == name);
         while is_field(&name) || self.list.iter().any(|member| member.name == name) {
             name.push('_');
         }

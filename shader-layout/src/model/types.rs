@@ -67,13 +67,15 @@ impl Type {
     /// `[element; len]` with a literal length, where `[[f32; 4]; 4]` is a matrix.
     pub fn literal_array(element: Self, len: usize) -> Self {
         match &element {
-            Self::Vector(lane, 4) if len == 4 && **lane == Self::Scalar(Scalar::F32) => Self::Matrix(Matrix {
-                scalar: Scalar::F32,
-                vectors: 4,
-                width: 4,
-                is_simd: false,
-                is_row_major: false,
-            }),
+            Self::Vector(lane, 4) if len == 4 && **lane == Self::Scalar(Scalar::F32) => {
+                Self::Matrix(Matrix {
+                    scalar: Scalar::F32,
+                    vectors: 4,
+                    width: 4,
+                    is_simd: false,
+                    is_row_major: false,
+                })
+            }
             _ => Self::array(element, len),
         }
     }
@@ -83,9 +85,12 @@ impl Type {
         match self {
             Self::Scalar(scalar) => Some(*scalar),
             Self::Address(_) => Some(Scalar::U64),
-            Self::Bool | Self::Bool32 | Self::BareEnum(_) | Self::Enum(_) | Self::Flags(_) | Self::Material(_) => {
-                Some(Scalar::U32)
-            }
+            Self::Bool
+            | Self::Bool32
+            | Self::BareEnum(_)
+            | Self::Enum(_)
+            | Self::Flags(_)
+            | Self::Material(_) => Some(Scalar::U32),
             Self::Handle(kind, _) if kind.index_count() == 1 => Some(Scalar::U32),
             _ => None,
         }
@@ -125,7 +130,9 @@ impl Type {
             Self::Scalar(scalar) => Shape::scalar(*scalar),
             Self::Bool => Shape::wrapper(Wrapper::Bool, 0),
             Self::Bool32 => Shape::wrapper(Wrapper::Bool32, 0),
-            Self::BareEnum(name) | Self::Enum(name) => Shape::wrapper(Wrapper::Enum, enum_fingerprint(model, name)),
+            Self::BareEnum(name) | Self::Enum(name) => {
+                Shape::wrapper(Wrapper::Enum, enum_fingerprint(model, name))
+            }
             Self::Flags(name) => Shape::wrapper(Wrapper::Flags, enum_fingerprint(model, name)),
             Self::Address(target) => Shape::wrapper(Wrapper::Address, target.identity(model)),
             Self::Material(name) => Shape::wrapper(Wrapper::Material, fingerprint::of_name(name)),
@@ -150,7 +157,8 @@ impl Type {
             Self::Bool => Packing::boolean(Wrapper::Bool),
             Self::Bool32 => Packing::boolean(Wrapper::Bool32),
             Self::BareEnum(name) | Self::Enum(name) | Self::Flags(name) => {
-                let values: Vec<u32> = model.enums[name].variants.iter().map(|variant| variant.value).collect();
+                let values: Vec<u32> =
+                    model.enums[name].variants.iter().map(|variant| variant.value).collect();
                 Packing::enumeration(&values, self.shape(model).fingerprint)
             }
             Self::Address(_) | Self::Material(_) => Packing::in_place(&self.shape(model)),

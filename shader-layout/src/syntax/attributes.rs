@@ -86,6 +86,7 @@ pub(super) fn docs(attributes: &[Attribute]) -> String {
 /// The words in every `#[repr(..)]`.
 pub(super) fn representations(attributes: &[Attribute]) -> Vec<Ident> {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    let tokens = lists.filter_map(|attribute| attribute.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
+    let tokens =
+        lists.filter_map(|attribute| attribute.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
     tokens.filter_map(|token| if let TokenTree::Ident(word) = token { Some(word) } else { None }).collect()
 }

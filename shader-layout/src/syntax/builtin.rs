@@ -62,7 +62,9 @@ pub(super) fn refusal(name: &str) -> Option<&'static str> {
         "isize" => "has a size that depends on the CPU: use `i32` or `i64`",
         "u128" | "i128" => "is wider than any HLSL number: use `[u64; 2]`",
         "char" => "is not valid for every bit pattern: use `u32`",
-        "Vec" | "VecDeque" => "keeps its elements elsewhere: use an array `[T; N]` or a `StructuredBuffer<T>`",
+        "Vec" | "VecDeque" => {
+            "keeps its elements elsewhere: use an array `[T; N]` or a `StructuredBuffer<T>`"
+        }
         "String" | "str" => "is text, which HLSL doesn't have: use an enum or a `u32` index",
         "Box" | "Rc" | "Arc" => "points into CPU memory: store the value itself, or use `DeviceAddress<T>`",
         "Option" => "has no fixed layout: add a `Bool32` beside the value, or leave a handle unset",

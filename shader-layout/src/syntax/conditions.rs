@@ -21,7 +21,10 @@ pub fn first_condition(item: &DeriveInput) -> Option<TokenStream> {
 /// Applies every use of `condition` on the fields or variants of `item`.
 pub fn resolve_condition(item: &mut DeriveInput, condition: &TokenStream, holds: bool) {
     fn retain<T>(members: &mut Punctuated<T, Token![,]>, mut keep: impl FnMut(&mut T) -> bool) {
-        *members = core::mem::take(members).into_iter().filter_map(|mut one| keep(&mut one).then_some(one)).collect();
+        *members = core::mem::take(members)
+            .into_iter()
+            .filter_map(|mut one| keep(&mut one).then_some(one))
+            .collect();
     }
     let apply = |attributes: &mut Vec<Attribute>| resolve_attributes(attributes, condition, holds);
     match &mut item.data {
@@ -56,6 +59,7 @@ fn split(attribute: &Attribute) -> Option<(TokenStream, TokenStream)> {
     let Meta::List(list) = &attribute.meta else { return None };
     (list.path.is_ident("cfg") || list.path.is_ident("cfg_attr")).then_some(())?;
     let mut tokens = list.tokens.clone().into_iter();
-    let condition = tokens.by_ref().take_while(|token| !matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','));
+    let condition =
+        tokens.by_ref().take_while(|token| !matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','));
     Some((condition.collect(), tokens.collect()))
 }

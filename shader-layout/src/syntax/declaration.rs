@@ -83,7 +83,10 @@ impl StructDecl {
         let mut options = Options::read(arguments.unwrap_or_default(), &item.attrs, &mut errors);
         let kinds = [("tight", Kind::Tight), ("table", Kind::Table), ("material", Kind::Material)];
         let allowed = &kinds[..if is_derived { 1 } else { 3 }];
-        let kind = allowed.iter().find(|(key, _)| options.take(key).is_some()).map_or(Kind::Portable, |found| found.1);
+        let kind = allowed
+            .iter()
+            .find(|(key, _)| options.take(key).is_some())
+            .map_or(Kind::Portable, |found| found.1);
         let mut declaration = Self {
             naming: Naming::global(&item.ident, &item.attrs, &mut options, &mut errors),
             kind,
@@ -100,7 +103,9 @@ impl StructDecl {
         let head: Option<syn::Field> = (kind == Kind::Material).then(Self::material_head);
         for field in head.iter().chain(&data.fields) {
             let Some(parsed) = FieldDecl::parse(field, &declaration, &mut errors) else { continue };
-            if let Some(other) = declaration.fields.iter().find(|other| other.naming.hlsl == parsed.naming.hlsl) {
+            if let Some(other) =
+                declaration.fields.iter().find(|other| other.naming.hlsl == parsed.naming.hlsl)
+            {
                 errors.push(parsed.naming.clash(&other.naming));
             }
             declaration.fields.push(parsed);
@@ -126,17 +131,31 @@ impl StructDecl {
     fn check_form(&self, item: &DeriveInput, fields: &Fields, errors: &mut Errors) {
         let name = &self.naming.rust;
         if !item.generics.params.is_empty() {
-            errors.at(&item.generics, "a generic struct has no single layout: declare one struct for each type");
+            errors.at(
+                &item.generics,
+                "a generic struct has no single layout: declare one struct for each type",
+            );
         }
         if fields.is_empty() {
-            errors.at(&item.ident, format!("`{name}` is empty, and back ends disagree on its size: remove it, or add a `u32` field"));
+            errors.at(
+                &item.ident,
+                format!(
+                    "`{name}` is empty, and back ends disagree on its size: remove it, or add a `u32` field"
+                ),
+            );
         } else if self.is_newtype && fields.len() > 1 {
             errors.at(fields, "HLSL needs names for these fields: write `{ name: Type, .. }`");
         } else if self.is_newtype && (self.kind != Kind::Portable || !self.hlsl.is_empty()) {
-            errors.at(&item.ident, "a newtype is its field's type in HLSL: remove the options, or name the field");
+            errors.at(
+                &item.ident,
+                "a newtype is its field's type in HLSL: remove the options, or name the field",
+            );
         }
         if builtin_type(name).is_some() {
-            errors.at(&item.ident, format!("`{name}` is the name of a built-in field type: call this struct something else"));
+            errors.at(
+                &item.ident,
+                format!("`{name}` is the name of a built-in field type: call this struct something else"),
+            );
         }
         let representations = representations(&item.attrs);
         if self.is_derived && !representations.iter().any(|word| word == "C" || word == "transparent") {
@@ -166,16 +185,27 @@ impl FieldDecl {
         let mut only_if = |key: &str, is_allowed: bool, fix: &str| {
             let (name, value) = options.take(key)?;
             if !is_allowed || value.is_empty() {
-                errors.at(name, if is_allowed { format!("`{key}` needs a value: write `{key} = ..`") } else { format!("`{key}` {fix}") });
+                errors.at(
+                    name,
+                    if is_allowed {
+                        format!("`{key}` needs a value: write `{key} = ..`")
+                    } else {
+                        format!("`{key}` {fix}")
+                    },
+                );
                 return None;
             }
             Some(value)
         };
-        let offset = only_if("offset", !is_packed, "has no meaning in a table, which reorders its fields: remove it");
+        let offset =
+            only_if("offset", !is_packed, "has no meaning in a table, which reorders its fields: remove it");
         let bits = only_if("bits", is_packed, "needs a table: write `#[shader_struct(table)]`");
-        let default = only_if("default", !owner.is_derived, "needs `#[shader_struct]`: implement `Default` instead");
-        let [min, max] = ["min", "max"].map(|key| only_if(key, is_material, "needs `#[shader_struct(material)]`"));
-        let semantic = only_if("semantic", owner.kind == Kind::Tight, "is for vertices: make the struct `tight`");
+        let default =
+            only_if("default", !owner.is_derived, "needs `#[shader_struct]`: implement `Default` instead");
+        let [min, max] =
+            ["min", "max"].map(|key| only_if(key, is_material, "needs `#[shader_struct(material)]`"));
+        let semantic =
+            only_if("semantic", owner.kind == Kind::Tight, "is for vertices: make the struct `tight`");
         options.finish("`offset`, `default`, `rename`, `as`, `semantic`, `bits`, `min` or `max`", errors);
 
         let asserted_offset = offset.and_then(|tokens| errors.keep(syn::parse2(tokens)));
@@ -188,7 +218,19 @@ impl FieldDecl {
             errors.at(&written, crate::fault::BOOL_IN_PLACE);
         }
         let is_padding = owner.is_derived && naming.rust.starts_with('_');
-        Some(Self { naming, ty, written, is_foreign, is_padding, asserted_offset, bits, default, min, max, semantic })
+        Some(Self {
+            naming,
+            ty,
+            written,
+            is_foreign,
+            is_padding,
+            asserted_offset,
+            bits,
+            default,
+            min,
+            max,
+            semantic,
+        })
     }
 }
 
@@ -213,15 +255,24 @@ impl EnumDecl {
             let naming = Naming::member(&variant.ident, &variant.attrs, &mut options, &mut errors);
             options.finish("`rename`", &mut errors);
             if !matches!(variant.fields, Fields::Unit) {
-                errors.at(&variant.fields, "HLSL enums hold no data: move these fields into a struct beside the enum");
+                errors.at(
+                    &variant.fields,
+                    "HLSL enums hold no data: move these fields into a struct beside the enum",
+                );
             }
             if is_flags && variant.discriminant.is_none() {
-                errors.at(&variant.ident, format!("a flag needs its bit: write `{} = 1 << {}`", naming.rust, variants.len()));
+                errors.at(
+                    &variant.ident,
+                    format!("a flag needs its bit: write `{} = 1 << {}`", naming.rust, variants.len()),
+                );
             }
             if let Some(other) = variants.iter().find(|other| other.naming.hlsl == naming.hlsl) {
                 errors.push(naming.clash(&other.naming));
             }
-            variants.push(VariantDecl { naming, value: variant.discriminant.as_ref().map(|(_, value)| value.clone()) });
+            variants.push(VariantDecl {
+                naming,
+                value: variant.discriminant.as_ref().map(|(_, value)| value.clone()),
+            });
         }
         errors.finish(Self { naming, is_flags, has_repr: !representations(&item.attrs).is_empty(), variants })
     }
@@ -281,12 +332,19 @@ impl Naming {
     fn read(ident: &Ident, attributes: &[Attribute], options: &mut Options, errors: &mut Errors) -> Self {
         let rust = ident.unraw().to_string();
         let renamed = options.parse("rename", errors).and_then(|name| errors.keep(identifier(name)));
-        Self { span: ident.span(), hlsl: renamed.unwrap_or_else(|| rust.clone()), rust, docs: docs(attributes) }
+        Self {
+            span: ident.span(),
+            hlsl: renamed.unwrap_or_else(|| rust.clone()),
+            rust,
+            docs: docs(attributes),
+        }
     }
 
     fn clash(&self, other: &Self) -> syn::Error {
         let (first, second, name) = (&other.rust, &self.rust, &self.hlsl);
-        let message = format!("`{first}` and `{second}` are both `{name}` in HLSL: add `#[shader(rename = \"..\")]` to one");
+        let message = format!(
+            "`{first}` and `{second}` are both `{name}` in HLSL: add `#[shader(rename = \"..\")]` to one"
+        );
         syn::Error::new(self.span, message)
     }
 }
@@ -295,7 +353,11 @@ fn identifier(literal: LitStr) -> syn::Result<String> {
     let text = literal.value();
     let is_valid = text.starts_with(|first: char| !first.is_numeric())
         && text.chars().all(|character| character == '_' || character.is_alphanumeric());
-    if is_valid { Ok(text) } else { Err(syn::Error::new(literal.span(), "expected a name of letters, digits and `_`")) }
+    if is_valid {
+        Ok(text)
+    } else {
+        Err(syn::Error::new(literal.span(), "expected a name of letters, digits and `_`"))
+    }
 }
 
 fn parse_bits(tokens: TokenStream) -> syn::Result<u32> {

@@ -44,13 +44,23 @@ impl TypeExpr {
         let path = match ty {
             syn::Type::Paren(inner) => return Self::parse_nested(&inner.elem, depth + 1),
             syn::Type::Group(inner) => return Self::parse_nested(&inner.elem, depth + 1),
-            syn::Type::Array(array) => return Ok(Self::Array(nested(&array.elem)?, Length::parse(&array.len))),
+            syn::Type::Array(array) => {
+                return Ok(Self::Array(nested(&array.elem)?, Length::parse(&array.len)));
+            }
             syn::Type::Path(path) if path.qself.is_none() => &path.path,
             syn::Type::Reference(_) | syn::Type::Ptr(_) => {
-                return refuse("a shader cannot follow a CPU pointer: store the value, or use `DeviceAddress<T>`");
+                return refuse(
+                    "a shader cannot follow a CPU pointer: store the value, or use `DeviceAddress<T>`",
+                );
             }
-            syn::Type::Tuple(_) => return refuse("a tuple has no fixed layout: use an array or a `#[shader_struct]`"),
-            _ => return refuse("this type cannot be followed: name it directly, or add `#[shader(as = Type)]`"),
+            syn::Type::Tuple(_) => {
+                return refuse("a tuple has no fixed layout: use an array or a `#[shader_struct]`");
+            }
+            _ => {
+                return refuse(
+                    "this type cannot be followed: name it directly, or add `#[shader(as = Type)]`",
+                );
+            }
         };
         let Some(last) = path.segments.last() else { return refuse("expected a type") };
         let name = last.ident.to_string();
@@ -65,10 +75,18 @@ impl TypeExpr {
             _ => None,
         };
         match (argument, name.as_str(), handle_kind(&name)) {
-            (Some(GenericArgument::Type(inner)), "Enum", _) => Ok(Self::Wrapped(Wrapper::Enum, nested(inner)?)),
-            (Some(GenericArgument::Type(inner)), "Flags", _) => Ok(Self::Wrapped(Wrapper::Flags, nested(inner)?)),
-            (Some(GenericArgument::Type(inner)), "DeviceAddress", _) => Ok(Self::Wrapped(Wrapper::Address, nested(inner)?)),
-            (Some(GenericArgument::Type(inner)), "MaterialRef", _) => Ok(Self::Wrapped(Wrapper::Material, nested(inner)?)),
+            (Some(GenericArgument::Type(inner)), "Enum", _) => {
+                Ok(Self::Wrapped(Wrapper::Enum, nested(inner)?))
+            }
+            (Some(GenericArgument::Type(inner)), "Flags", _) => {
+                Ok(Self::Wrapped(Wrapper::Flags, nested(inner)?))
+            }
+            (Some(GenericArgument::Type(inner)), "DeviceAddress", _) => {
+                Ok(Self::Wrapped(Wrapper::Address, nested(inner)?))
+            }
+            (Some(GenericArgument::Type(inner)), "MaterialRef", _) => {
+                Ok(Self::Wrapped(Wrapper::Material, nested(inner)?))
+            }
             (Some(GenericArgument::Type(inner)), _, Some(kind)) => Ok(Self::Handle(kind, nested(inner)?)),
             _ => refuse(&format!(
                 "`{name}` is generic, so its layout is unknown: say what it holds, as in `#[shader(as = [f32; 3])]`"

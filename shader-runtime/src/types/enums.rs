@@ -10,7 +10,10 @@ use super::marked_integer;
 use crate::ShaderType;
 
 /// An enum declared with `#[shader_enum]`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a shared enum", note = "declare it with `#[shader_enum]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shared enum",
+    note = "declare it with `#[shader_enum]`"
+)]
 pub trait ShaderEnum: Copy + 'static {
     /// Its name in HLSL.
     const NAME: &'static str;
@@ -149,7 +152,11 @@ impl<E: ShaderEnum> fmt::Debug for Enum<E> {
 impl<E: ShaderEnum> fmt::Debug for Flags<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut set, mut unnamed) = (f.debug_set(), self.0);
-        for (bits, name) in E::VALUES.iter().zip(E::VARIANT_NAMES).filter(|(bits, _)| **bits != 0 && self.0 & **bits == **bits) {
+        for (bits, name) in E::VALUES
+            .iter()
+            .zip(E::VARIANT_NAMES)
+            .filter(|(bits, _)| **bits != 0 && self.0 & **bits == **bits)
+        {
             set.entry(&format_args!("{name}"));
             unnamed &= !bits;
         }

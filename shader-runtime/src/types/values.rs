@@ -169,7 +169,8 @@ impl<T> fmt::Debug for DeviceAddress<T> {
 }
 
 impl Transform3x4 {
-    pub const IDENTITY: Self = Self { rows: [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]] };
+    pub const IDENTITY: Self =
+        Self { rows: [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]] };
 }
 
 impl Default for Transform3x4 {

@@ -58,24 +58,40 @@ const WRITES: Access = Access::from_raw(
 impl ImageUse {
     pub const COLOR_ATTACHMENT: Self = Self {
         stages: Stages::COLOR_ATTACHMENT_OUTPUT,
-        access: Access::from_raw(Access::COLOR_ATTACHMENT_READ.as_raw() | Access::COLOR_ATTACHMENT_WRITE.as_raw()),
+        access: Access::from_raw(
+            Access::COLOR_ATTACHMENT_READ.as_raw() | Access::COLOR_ATTACHMENT_WRITE.as_raw(),
+        ),
         layout: ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
     };
     pub const DEPTH_ATTACHMENT: Self = Self {
-        stages: Stages::from_raw(Stages::EARLY_FRAGMENT_TESTS.as_raw() | Stages::LATE_FRAGMENT_TESTS.as_raw()),
-        access: Access::from_raw(Access::DEPTH_STENCIL_ATTACHMENT_READ.as_raw() | Access::DEPTH_STENCIL_ATTACHMENT_WRITE.as_raw()),
+        stages: Stages::from_raw(
+            Stages::EARLY_FRAGMENT_TESTS.as_raw() | Stages::LATE_FRAGMENT_TESTS.as_raw(),
+        ),
+        access: Access::from_raw(
+            Access::DEPTH_STENCIL_ATTACHMENT_READ.as_raw() | Access::DEPTH_STENCIL_ATTACHMENT_WRITE.as_raw(),
+        ),
         layout: ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
     };
-    pub const TRANSFER_SOURCE: Self = Self { stages: Stages::ALL_TRANSFER, access: Access::TRANSFER_READ, layout: ImageLayout::TRANSFER_SRC_OPTIMAL };
-    pub const TRANSFER_DESTINATION: Self = Self { stages: Stages::ALL_TRANSFER, access: Access::TRANSFER_WRITE, layout: ImageLayout::TRANSFER_DST_OPTIMAL };
-    pub const PRESENT: Self = Self { stages: Stages::ALL_COMMANDS, access: Access::NONE, layout: ImageLayout::PRESENT_SRC_KHR };
+    pub const TRANSFER_SOURCE: Self = Self {
+        stages: Stages::ALL_TRANSFER,
+        access: Access::TRANSFER_READ,
+        layout: ImageLayout::TRANSFER_SRC_OPTIMAL,
+    };
+    pub const TRANSFER_DESTINATION: Self = Self {
+        stages: Stages::ALL_TRANSFER,
+        access: Access::TRANSFER_WRITE,
+        layout: ImageLayout::TRANSFER_DST_OPTIMAL,
+    };
+    pub const PRESENT: Self =
+        Self { stages: Stages::ALL_COMMANDS, access: Access::NONE, layout: ImageLayout::PRESENT_SRC_KHR };
 
     pub const fn sampled(stages: Stages) -> Self {
         Self { stages, access: Access::SHADER_SAMPLED_READ, layout: ImageLayout::SHADER_READ_ONLY_OPTIMAL }
     }
 
     pub const fn storage(stages: Stages) -> Self {
-        let access = Access::from_raw(Access::SHADER_STORAGE_READ.as_raw() | Access::SHADER_STORAGE_WRITE.as_raw());
+        let access =
+            Access::from_raw(Access::SHADER_STORAGE_READ.as_raw() | Access::SHADER_STORAGE_WRITE.as_raw());
         Self { stages, access, layout: ImageLayout::GENERAL }
     }
 }
@@ -83,7 +99,12 @@ impl ImageUse {
 impl Barriers {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         gpu.features().require(&"barrier tracking", ["synchronization2"])?;
-        Ok(Self { gpu: gpu.clone(), states: HashMap::new(), pending: BTreeMap::new(), aspects: HashMap::new() })
+        Ok(Self {
+            gpu: gpu.clone(),
+            states: HashMap::new(),
+            pending: BTreeMap::new(),
+            aspects: HashMap::new(),
+        })
     }
 
     /// Notes that `stages` will use every handle in a table or struct: reading, or for `Rw` handles, writing too.
@@ -94,13 +115,25 @@ impl Barriers {
             let storage = ImageUse::storage(stages);
             match resource {
                 Resource::Image(view) => {
-                    let usage = if kind.is_writable() { storage } else { ImageUse { layout: view.sampled_layout, ..ImageUse::sampled(stages) } };
+                    let usage = if kind.is_writable() {
+                        storage
+                    } else {
+                        ImageUse { layout: view.sampled_layout, ..ImageUse::sampled(stages) }
+                    };
                     if let Err(error) = self.image(view, usage) {
                         outcome = Err(error);
                     }
                 }
-                Resource::Buffer(info) => drop(self.buffer(info.buffer, stages, if kind.is_writable() { storage.access } else { Access::SHADER_STORAGE_READ })),
-                Resource::AccelerationStructure(structure) => drop(self.acceleration_structure(structure, stages, Access::ACCELERATION_STRUCTURE_READ_KHR)),
+                Resource::Buffer(info) => drop(self.buffer(
+                    info.buffer,
+                    stages,
+                    if kind.is_writable() { storage.access } else { Access::SHADER_STORAGE_READ },
+                )),
+                Resource::AccelerationStructure(structure) => drop(self.acceleration_structure(
+                    structure,
+                    stages,
+                    Access::ACCELERATION_STRUCTURE_READ_KHR,
+                )),
                 _ => {}
             }
         })?;
@@ -114,7 +147,9 @@ impl Barriers {
             let layout = self.note(key, usage).layout;
             if layout != usage.layout {
                 let (image, wanted) = (view.image.as_raw(), usage.layout);
-                return Err(Error::Misuse(format!("image {image:#x} cannot be in {layout:?} and {wanted:?} at once: use separate levels, or sample it in GENERAL")));
+                return Err(Error::Misuse(format!(
+                    "image {image:#x} cannot be in {layout:?} and {wanted:?} at once: use separate levels, or sample it in GENERAL"
+                )));
             }
         }
         Ok(self)
@@ -126,8 +161,16 @@ impl Barriers {
         self
     }
 
-    pub fn acceleration_structure(&mut self, structure: vk::AccelerationStructureKHR, stages: Stages, access: Access) -> &mut Self {
-        self.note(Key::AccelerationStructure(structure), ImageUse { stages, access, layout: ImageLayout::UNDEFINED });
+    pub fn acceleration_structure(
+        &mut self,
+        structure: vk::AccelerationStructureKHR,
+        stages: Stages,
+        access: Access,
+    ) -> &mut Self {
+        self.note(
+            Key::AccelerationStructure(structure),
+            ImageUse { stages, access, layout: ImageLayout::UNDEFINED },
+        );
         self
     }
 
@@ -166,15 +209,45 @@ impl Barriers {
             let Some((source, target)) = state.advance(usage) else { continue };
             match key {
                 Key::Image(image, level, layer) if old_layout != usage.layout => {
-                    let range = vk::ImageSubresourceRange { aspect_mask: self.aspects[&image], base_mip_level: level, level_count: 1, base_array_layer: layer, layer_count: 1 };
-                    let barrier = vk::ImageMemoryBarrier2::default().image(image).subresource_range(range).old_layout(old_layout).new_layout(usage.layout);
-                    let barrier = barrier.src_stage_mask(source.0).src_access_mask(source.1).dst_stage_mask(target.0).dst_access_mask(target.1);
+                    let range = vk::ImageSubresourceRange {
+                        aspect_mask: self.aspects[&image],
+                        base_mip_level: level,
+                        level_count: 1,
+                        base_array_layer: layer,
+                        layer_count: 1,
+                    };
+                    let barrier = vk::ImageMemoryBarrier2::default()
+                        .image(image)
+                        .subresource_range(range)
+                        .old_layout(old_layout)
+                        .new_layout(usage.layout);
+                    let barrier = barrier
+                        .src_stage_mask(source.0)
+                        .src_access_mask(source.1)
+                        .dst_stage_mask(target.0)
+                        .dst_access_mask(target.1);
                     let facts = |barrier: &vk::ImageMemoryBarrier2| {
-                        let masks = (barrier.src_stage_mask, barrier.src_access_mask, barrier.dst_stage_mask, barrier.dst_access_mask);
-                        (barrier.image, barrier.subresource_range.base_mip_level, barrier.old_layout, barrier.new_layout, masks)
+                        let masks = (
+                            barrier.src_stage_mask,
+                            barrier.src_access_mask,
+                            barrier.dst_stage_mask,
+                            barrier.dst_access_mask,
+                        );
+                        (
+                            barrier.image,
+                            barrier.subresource_range.base_mip_level,
+                            barrier.old_layout,
+                            barrier.new_layout,
+                            masks,
+                        )
                     };
                     match images.last_mut() {
-                        Some(last) if facts(last) == facts(&barrier) && last.subresource_range.base_array_layer + last.subresource_range.layer_count == layer => {
+                        Some(last)
+                            if facts(last) == facts(&barrier)
+                                && last.subresource_range.base_array_layer
+                                    + last.subresource_range.layer_count
+                                    == layer =>
+                        {
                             last.subresource_range.layer_count += 1;
                         }
                         _ => images.push(barrier),
@@ -182,14 +255,18 @@ impl Barriers {
                 }
                 _ => {
                     let memory = memory.get_or_insert_default();
-                    (memory.src_stage_mask, memory.src_access_mask) = (memory.src_stage_mask | source.0, memory.src_access_mask | source.1);
-                    (memory.dst_stage_mask, memory.dst_access_mask) = (memory.dst_stage_mask | target.0, memory.dst_access_mask | target.1);
+                    (memory.src_stage_mask, memory.src_access_mask) =
+                        (memory.src_stage_mask | source.0, memory.src_access_mask | source.1);
+                    (memory.dst_stage_mask, memory.dst_access_mask) =
+                        (memory.dst_stage_mask | target.0, memory.dst_access_mask | target.1);
                 }
             }
         }
         let count = memory.as_slice().len() + images.len();
         if count > 0 {
-            let info = vk::DependencyInfo::default().memory_barriers(memory.as_slice()).image_memory_barriers(&images);
+            let info = vk::DependencyInfo::default()
+                .memory_barriers(memory.as_slice())
+                .image_memory_barriers(&images);
             // SAFETY: the caller's contract.
             unsafe { self.gpu.device().cmd_pipeline_barrier2(commands, &info) };
         }
@@ -222,8 +299,14 @@ impl State {
 fn keys(view: ImageView) -> Result<impl Iterator<Item = Key>> {
     let range = view.range;
     if range.level_count == vk::REMAINING_MIP_LEVELS || range.layer_count == vk::REMAINING_ARRAY_LAYERS {
-        return Err(Error::Misuse("tracking needs an image view's real counts of levels and layers, not `REMAINING`".into()));
+        return Err(Error::Misuse(
+            "tracking needs an image view's real counts of levels and layers, not `REMAINING`".into(),
+        ));
     }
-    let layers = move |level| (0..range.layer_count).map(move |layer| Key::Image(view.image, range.base_mip_level + level, range.base_array_layer + layer));
+    let layers = move |level| {
+        (0..range.layer_count).map(move |layer| {
+            Key::Image(view.image, range.base_mip_level + level, range.base_array_layer + layer)
+        })
+    };
     Ok((0..range.level_count).flat_map(layers))
 }

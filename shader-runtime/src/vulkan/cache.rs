@@ -25,7 +25,10 @@ impl PipelineCache {
     /// The file must not have been forged: drivers trust what passes our checksum.
     pub unsafe fn load(gpu: &Gpu, path: impl AsRef<Path>) -> Result<Self> {
         let file = fs::read(path).unwrap_or_default();
-        let data = file.split_first_chunk().filter(|(stored, data)| **stored == seal(gpu, data)).map_or(&[][..], |(_, data)| data);
+        let data = file
+            .split_first_chunk()
+            .filter(|(stored, data)| **stored == seal(gpu, data))
+            .map_or(&[][..], |(_, data)| data);
         // SAFETY: the data is empty, or is what this driver gave `save`.
         unsafe { Self::with_data(gpu, data) }
     }
@@ -34,8 +37,11 @@ impl PipelineCache {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let (path, data) = (path.as_ref(), self.data()?);
         let temporary = path.with_extension(format!("{}.tmp", std::process::id()));
-        let written = fs::write(&temporary, [&seal(&self.0.gpu, &data), &data[..]].concat()).and_then(|()| fs::rename(&temporary, path));
-        written.inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(|source| Error::Io { path: path.into(), source })
+        let written = fs::write(&temporary, [&seal(&self.0.gpu, &data), &data[..]].concat())
+            .and_then(|()| fs::rename(&temporary, path));
+        written
+            .inspect_err(|_| drop(fs::remove_file(&temporary)))
+            .map_err(|source| Error::Io { path: path.into(), source })
     }
 
     /// What the driver has stored.
@@ -52,7 +58,10 @@ impl PipelineCache {
     /// `data` must be empty, or have come from this driver.
     unsafe fn with_data(gpu: &Gpu, data: &[u8]) -> Result<Self> {
         // SAFETY: the caller's contract.
-        let handle = unsafe { gpu.device().create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None)? };
+        let handle = unsafe {
+            gpu.device()
+                .create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None)?
+        };
         Ok(Self(Arc::new(gpu.own(handle))))
     }
 }
@@ -61,5 +70,9 @@ impl PipelineCache {
 fn seal(gpu: &Gpu, data: &[u8]) -> [u8; 8] {
     let device = gpu.properties();
     let ids = [device.vendor_id, device.device_id, device.driver_version];
-    checksum(&[bytemuck::cast_slice(&ids), &device.pipeline_cache_uuid[..], &checksum(data).to_le_bytes()].concat()).to_le_bytes()
+    checksum(
+        &[bytemuck::cast_slice(&ids), &device.pipeline_cache_uuid[..], &checksum(data).to_le_bytes()]
+            .concat(),
+    )
+    .to_le_bytes()
 }

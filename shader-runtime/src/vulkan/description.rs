@@ -101,7 +101,17 @@ impl<const ROOT: u64> PipelineDesc<ROOT> {
 
     fn new(program: Variant<ROOT>, kind: Kind) -> Self {
         let (borrowed, dropped, entries, specialization, set_layouts) = Default::default();
-        Self(Description { name: program.to_string(), program: program.untyped(), kind, borrowed, dropped, entries, specialization, set_layouts, kept_layout: None })
+        Self(Description {
+            name: program.to_string(),
+            program: program.untyped(),
+            kind,
+            borrowed,
+            dropped,
+            entries,
+            specialization,
+            set_layouts,
+            kept_layout: None,
+        })
     }
 }
 
@@ -113,7 +123,8 @@ impl Description {
     /// The same pipeline, with each program that `package` has taken from there.
     pub fn in_package(&self, package: &Package) -> Result<Self> {
         let mut moved = self.clone();
-        let programs = [&mut moved.program].into_iter().chain(moved.borrowed.iter_mut().map(|(program, _)| program));
+        let programs =
+            [&mut moved.program].into_iter().chain(moved.borrowed.iter_mut().map(|(program, _)| program));
         for program in programs.filter(|program| package.program(&program.info().name).is_some()) {
             *program = program.in_package(package)?;
         }

@@ -16,12 +16,24 @@ pub enum Error {
     NoDevice(String),
     Program(ProgramError),
     /// A pipeline could not be created, because of this shader or program.
-    Pipeline { shader: String, cause: String },
-    MissingFeatures { user: String, features: Vec<String> },
-    HeapFull { what: &'static str, capacity: u32 },
+    Pipeline {
+        shader: String,
+        cause: String,
+    },
+    MissingFeatures {
+        user: String,
+        features: Vec<String>,
+    },
+    HeapFull {
+        what: &'static str,
+        capacity: u32,
+    },
     /// A handle, binding or resource was used in a way that doesn't fit it.
     Misuse(String),
-    Io { path: PathBuf, source: io::Error },
+    Io {
+        path: PathBuf,
+        source: io::Error,
+    },
 }
 
 impl Error {
@@ -37,9 +49,14 @@ impl fmt::Display for Error {
             Self::NoDevice(reason) => write!(f, "no usable Vulkan device: {reason}"),
             Self::Program(error) => error.fmt(f),
             Self::Pipeline { shader, cause } => write!(f, "{shader}: {cause}"),
-            Self::MissingFeatures { user, features } => write!(f, "{user} needs device features that are not enabled: {}", features.join(", ")),
+            Self::MissingFeatures { user, features } => {
+                write!(f, "{user} needs device features that are not enabled: {}", features.join(", "))
+            }
             Self::HeapFull { what, capacity } => {
-                write!(f, "the heap's {capacity} slots for {what} are in use: release some, report finished frames, or raise its capacity")
+                write!(
+                    f,
+                    "the heap's {capacity} slots for {what} are in use: release some, report finished frames, or raise its capacity"
+                )
             }
             Self::Misuse(message) => f.write_str(message),
             Self::Io { path, source } => write!(f, "cannot write {}: {source}", path.display()),

@@ -135,7 +135,10 @@ impl Features {
             self.0.insert("accelerationStructure".into());
         }
         if self.contains("accelerationStructure") {
-            self.0.extend(["bufferDeviceAddress", "descriptorBindingAccelerationStructureUpdateAfterBind"].map(String::from));
+            self.0.extend(
+                ["bufferDeviceAddress", "descriptorBindingAccelerationStructureUpdateAfterBind"]
+                    .map(String::from),
+            );
         }
         self
     }
@@ -164,16 +167,27 @@ impl Features {
     pub unsafe fn supported(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<Self> {
         // SAFETY: the caller's contract.
         let (version, extensions) = unsafe {
-            (instance.get_physical_device_properties(physical).api_version, instance.enumerate_device_extension_properties(physical)?)
+            (
+                instance.get_physical_device_properties(physical).api_version,
+                instance.enumerate_device_extension_properties(physical)?,
+            )
         };
         let has = |source| match source {
             Source::Version(needed) => version >= needed,
-            Source::Extension(name) => extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name)),
+            Source::Extension(name) => {
+                extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+            }
         };
         // SAFETY: as above.
         let mut chain = unsafe { FeatureChain::query(instance, physical, has) };
         let names = chain.switches().into_iter().filter(|(.., switch)| **switch != 0).map(|(name, ..)| name);
-        Ok(Self(names.chain(has(Source::Extension(ash::khr::push_descriptor::NAME)).then(|| PUSH_DESCRIPTOR.into())).collect()))
+        Ok(Self(
+            names
+                .chain(
+                    has(Source::Extension(ash::khr::push_descriptor::NAME)).then(|| PUSH_DESCRIPTOR.into()),
+                )
+                .collect(),
+        ))
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -188,9 +202,15 @@ impl Features {
     pub fn extensions(&self) -> Vec<&'static CStr> {
         let mut chain = FeatureChain::default();
         let sources = chain.switches().into_iter().filter(|(name, ..)| self.contains(name));
-        let mut extensions: BTreeSet<_> = sources.filter_map(|(_, source, _)| if let Source::Extension(name) = source? { Some(name) } else { None }).collect();
+        let mut extensions: BTreeSet<_> = sources
+            .filter_map(
+                |(_, source, _)| if let Source::Extension(name) = source? { Some(name) } else { None },
+            )
+            .collect();
         extensions.extend(self.contains(PUSH_DESCRIPTOR).then_some(ash::khr::push_descriptor::NAME));
-        extensions.extend(self.contains("accelerationStructure").then_some(ash::khr::deferred_host_operations::NAME));
+        extensions.extend(
+            self.contains("accelerationStructure").then_some(ash::khr::deferred_host_operations::NAME),
+        );
         extensions.into_iter().collect()
     }
 
@@ -205,9 +225,18 @@ impl Features {
     }
 
     /// Fails, naming `user`, unless all of `needed` are in this set.
-    pub(crate) fn require<'a>(&self, user: &dyn std::fmt::Display, needed: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let features: Vec<String> = needed.into_iter().filter(|name| !self.contains(name)).map(String::from).collect();
-        if features.is_empty() { Ok(()) } else { Err(Error::MissingFeatures { user: user.to_string(), features }) }
+    pub(crate) fn require<'a>(
+        &self,
+        user: &dyn std::fmt::Display,
+        needed: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
+        let features: Vec<String> =
+            needed.into_iter().filter(|name| !self.contains(name)).map(String::from).collect();
+        if features.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::MissingFeatures { user: user.to_string(), features })
+        }
     }
 }
 

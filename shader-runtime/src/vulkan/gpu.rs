@@ -30,7 +30,12 @@ impl Gpu {
     /// # Safety
     /// `device` must have been created from `physical` with `enabled` and their extensions. It and `instance`
     /// must outlive this value, its clones and everything made from them.
-    pub unsafe fn new(instance: &ash::Instance, physical: vk::PhysicalDevice, device: &ash::Device, enabled: Features) -> Self {
+    pub unsafe fn new(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        device: &ash::Device,
+        enabled: Features,
+    ) -> Self {
         // SAFETY: the caller's contract.
         unsafe { Self::with_owner(instance, physical, device, enabled, None) }
     }
@@ -45,7 +50,12 @@ impl Gpu {
         owner: Option<Arc<dyn Any + Send + Sync>>,
     ) -> Self {
         // SAFETY: the caller's contract.
-        let (properties, memory) = unsafe { (instance.get_physical_device_properties(physical), instance.get_physical_device_memory_properties(physical)) };
+        let (properties, memory) = unsafe {
+            (
+                instance.get_physical_device_properties(physical),
+                instance.get_physical_device_memory_properties(physical),
+            )
+        };
         Self(Arc::new(Context {
             instance: instance.clone(),
             physical,
@@ -89,7 +99,12 @@ impl Gpu {
     pub(crate) fn query<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self) -> T {
         let mut found = T::default();
         // SAFETY: `new` was promised live handles.
-        unsafe { self.0.instance.get_physical_device_properties2(self.0.physical, &mut vk::PhysicalDeviceProperties2::default().push_next(&mut found)) };
+        unsafe {
+            self.0.instance.get_physical_device_properties2(
+                self.0.physical,
+                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut found),
+            )
+        };
         found
     }
 

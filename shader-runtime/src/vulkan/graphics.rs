@@ -33,15 +33,26 @@ pub struct GraphicsState {
 #[derive(Clone, Debug)]
 pub enum Attachments {
     /// Dynamic rendering. `UNDEFINED` means no depth or no stencil.
-    Formats { colors: Vec<vk::Format>, depth: vk::Format, stencil: vk::Format, view_mask: u32 },
-    RenderPass { render_pass: vk::RenderPass, subpass: u32 },
+    Formats {
+        colors: Vec<vk::Format>,
+        depth: vk::Format,
+        stencil: vk::Format,
+        view_mask: u32,
+    },
+    RenderPass {
+        render_pass: vk::RenderPass,
+        subpass: u32,
+    },
 }
 
 impl GraphicsState {
     /// Filled triangles, without culling, depth or blending, for dynamic rendering.
     pub fn new(colors: &[vk::Format]) -> Self {
         let none = vk::Format::UNDEFINED;
-        Self::drawing_into(Attachments::Formats { colors: colors.into(), depth: none, stencil: none, view_mask: 0 }, colors.len())
+        Self::drawing_into(
+            Attachments::Formats { colors: colors.into(), depth: none, stencil: none, view_mask: 0 },
+            colors.len(),
+        )
     }
 
     /// The same, for a subpass that has `color_count` colour attachments.
@@ -66,7 +77,14 @@ impl GraphicsState {
         if let Attachments::Formats { depth, .. } = &mut self.attachments {
             *depth = format;
         }
-        Self { depth_stencil: self.depth_stencil.depth_test_enable(true).depth_write_enable(true).depth_compare_op(compare), ..self }
+        Self {
+            depth_stencil: self
+                .depth_stencil
+                .depth_test_enable(true)
+                .depth_write_enable(true)
+                .depth_compare_op(compare),
+            ..self
+        }
     }
 
     pub fn cull(self, mode: vk::CullModeFlags, front_face: vk::FrontFace) -> Self {
@@ -76,7 +94,8 @@ impl GraphicsState {
     /// Adds the source times `source` to the destination times `destination`, in every attachment.
     pub fn blending(mut self, source: vk::BlendFactor, destination: vk::BlendFactor) -> Self {
         for blend in &mut self.blend {
-            *blend = blend.blend_enable(true).src_color_blend_factor(source).dst_color_blend_factor(destination);
+            *blend =
+                blend.blend_enable(true).src_color_blend_factor(source).dst_color_blend_factor(destination);
             *blend = blend.src_alpha_blend_factor(vk::BlendFactor::ONE).dst_alpha_blend_factor(destination);
         }
         self
@@ -91,10 +110,15 @@ impl GraphicsState {
             patch_control_points: 3,
             viewport_count: 1,
             rasterization: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
-            multisample: vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1),
+            multisample: vk::PipelineMultisampleStateCreateInfo::default()
+                .rasterization_samples(vk::SampleCountFlags::TYPE_1),
             sample_mask: u64::MAX,
             depth_stencil: vk::PipelineDepthStencilStateCreateInfo::default().max_depth_bounds(1.0),
-            blend: vec![vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA); color_count],
+            blend: vec![
+                vk::PipelineColorBlendAttachmentState::default()
+                    .color_write_mask(vk::ColorComponentFlags::RGBA);
+                color_count
+            ],
             logic_op: None,
             blend_constants: [0.0; 4],
             dynamic: Vec::new(),
@@ -107,16 +131,27 @@ impl GraphicsState {
         let Creation { gpu, shaders, .. } = *creation;
         let attributes = self.attributes(gpu, &shaders[0])?;
         let buffers = (0..).zip(&self.vertex_buffers).map(|(binding, buffer)| {
-            let input_rate = if buffer.is_per_instance { vk::VertexInputRate::INSTANCE } else { vk::VertexInputRate::VERTEX };
+            let input_rate = if buffer.is_per_instance {
+                vk::VertexInputRate::INSTANCE
+            } else {
+                vk::VertexInputRate::VERTEX
+            };
             vk::VertexInputBindingDescription { binding, stride: buffer.stride, input_rate }
         });
         let buffers: Vec<_> = buffers.collect();
-        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(&buffers).vertex_attribute_descriptions(&attributes);
+        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&buffers)
+            .vertex_attribute_descriptions(&attributes);
         let is_tessellated = shaders.iter().any(|shader| shader.stage == Stage::Hull);
         let topology = if is_tessellated { vk::PrimitiveTopology::PATCH_LIST } else { self.topology };
-        let input_assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology).primitive_restart_enable(self.primitive_restart);
-        let tessellation = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(self.patch_control_points);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(self.viewport_count).scissor_count(self.viewport_count);
+        let input_assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(topology)
+            .primitive_restart_enable(self.primitive_restart);
+        let tessellation = vk::PipelineTessellationStateCreateInfo::default()
+            .patch_control_points(self.patch_control_points);
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewport_count(self.viewport_count)
+            .scissor_count(self.viewport_count);
         let sample_mask = [self.sample_mask as u32, (self.sample_mask >> 32) as u32];
         let multisample = self.multisample.sample_mask(&sample_mask);
         let blend = vk::PipelineColorBlendStateCreateInfo::default()
@@ -125,7 +160,8 @@ impl GraphicsState {
             .logic_op(self.logic_op.unwrap_or_default())
             .blend_constants(self.blend_constants);
         let always = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
-        let dynamic: Vec<_> = self.dynamic.iter().copied().filter(|state| !always.contains(state)).chain(always).collect();
+        let dynamic: Vec<_> =
+            self.dynamic.iter().copied().filter(|state| !always.contains(state)).chain(always).collect();
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
 
         let info = vk::GraphicsPipelineCreateInfo::default()
@@ -143,15 +179,22 @@ impl GraphicsState {
             .dynamic_state(&dynamic);
         let mut rendering = vk::PipelineRenderingCreateInfo::default();
         let info = match &self.attachments {
-            Attachments::RenderPass { render_pass, subpass } => info.render_pass(*render_pass).subpass(*subpass),
+            Attachments::RenderPass { render_pass, subpass } => {
+                info.render_pass(*render_pass).subpass(*subpass)
+            }
             Attachments::Formats { colors, depth, stencil, view_mask } => {
                 gpu.features().require(&shaders[0], ["dynamicRendering"])?;
-                rendering = rendering.color_attachment_formats(colors).depth_attachment_format(*depth).stencil_attachment_format(*stencil).view_mask(*view_mask);
+                rendering = rendering
+                    .color_attachment_formats(colors)
+                    .depth_attachment_format(*depth)
+                    .stencil_attachment_format(*stencil)
+                    .view_mask(*view_mask);
                 info.push_next(&mut rendering)
             }
         };
         // SAFETY: the caller's contract.
-        Ok(unsafe { gpu.device().create_graphics_pipelines(creation.cache, &[info], None) }.map_err(|(_, error)| error)?[0])
+        Ok(unsafe { gpu.device().create_graphics_pipelines(creation.cache, &[info], None) }
+            .map_err(|(_, error)| error)?[0])
     }
 
     fn attributes(&self, gpu: &Gpu, first: &Shader) -> Result<Vec<vk::VertexInputAttributeDescription>> {

@@ -77,7 +77,13 @@ const SAMPLERS: usize = 3;
 
 impl Default for HeapCapacity {
     fn default() -> Self {
-        Self { textures: 65_535, rw_textures: 65_535, buffers: 65_535, samplers: 2047, acceleration_structures: 1023 }
+        Self {
+            textures: 65_535,
+            rw_textures: 65_535,
+            buffers: 65_535,
+            samplers: 2047,
+            acceleration_structures: 1023,
+        }
     }
 }
 
@@ -86,19 +92,36 @@ impl Heap {
     pub fn new(gpu: &Gpu, capacity: HeapCapacity) -> Result<Self> {
         gpu.features().require(&"the heap", super::Features::default().with_heap().iter())?;
         let capacities = capacity.fit(gpu);
-        let bindings = (0..).zip(GROUPS).zip(capacities).filter(|(_, count)| *count > 0).map(|((binding, (ty, _)), count)| {
-            vk::DescriptorSetLayoutBinding::default().binding(binding).descriptor_type(ty).descriptor_count(count).stage_flags(vk::ShaderStageFlags::ALL)
-        });
-        let set_layout = SetLayout::create(gpu, bindings.collect(), vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL)?;
-        let (pool, sets) = SetLayout::allocate(gpu, &[&set_layout], vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)?;
+        let bindings = (0..).zip(GROUPS).zip(capacities).filter(|(_, count)| *count > 0).map(
+            |((binding, (ty, _)), count)| {
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding)
+                    .descriptor_type(ty)
+                    .descriptor_count(count)
+                    .stage_flags(vk::ShaderStageFlags::ALL)
+            },
+        );
+        let set_layout = SetLayout::create(
+            gpu,
+            bindings.collect(),
+            vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL,
+        )?;
+        let (pool, sets) =
+            SetLayout::allocate(gpu, &[&set_layout], vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)?;
         const { assert!(HEAP_SET == 0 && ROOT_SET == 1) };
-        let root_buffers = gpu.features().contains("pushDescriptor").then(|| SetLayout::for_root_buffers(gpu)).transpose()?;
+        let root_buffers = gpu
+            .features()
+            .contains("pushDescriptor")
+            .then(|| SetLayout::for_root_buffers(gpu))
+            .transpose()?;
         let root_bytes = gpu.properties().limits.max_push_constants_size.min(256);
-        let layout = PipelineLayout::new(gpu, [set_layout].into_iter().chain(root_buffers).collect(), root_bytes)?;
+        let layout =
+            PipelineLayout::new(gpu, [set_layout].into_iter().chain(root_buffers).collect(), root_bytes)?;
 
         let groups = capacities.map(|capacity| Slots { capacity, contents: vec![None], free: Vec::new() });
         let state = Mutex::new(State { groups, frame: 0, retired: VecDeque::new() });
-        let presets = SamplerPreset::all().map(|preset| create_sampler(gpu, preset)).collect::<Result<_>>()?;
+        let presets =
+            SamplerPreset::all().map(|preset| create_sampler(gpu, preset)).collect::<Result<_>>()?;
         let heap = Self(Arc::new(Shared { state, set: sets[0], layout, presets, _pool: pool }));
         let mut state = heap.state();
         // SAFETY: the set is new, and the samplers live as long as it does.
@@ -129,7 +152,10 @@ impl Heap {
         let slots = &mut state.groups[group];
         let index = slots.free.pop().unwrap_or(slots.contents.len() as u32);
         if index >= slots.capacity {
-            return Err(Error::HeapFull { what: GROUPS[group].1, capacity: slots.capacity.saturating_sub(1) });
+            return Err(Error::HeapFull {
+                what: GROUPS[group].1,
+                capacity: slots.capacity.saturating_sub(1),
+            });
         }
         slots.contents.resize(slots.contents.len().max(index as usize + 1), None);
         slots.contents[index as usize] = Some((H::KIND, resource));
@@ -143,7 +169,9 @@ impl Heap {
         let (group, index, mut state) = (group_of(H::KIND), handle.to_raw(), self.state());
         if index != 0 {
             let content = state.groups[group].contents.get_mut(index as usize);
-            content.and_then(|content| content.take_if(|(kind, _)| *kind == H::KIND)).ok_or_else(|| not_registered(H::KIND, index))?;
+            content
+                .and_then(|content| content.take_if(|(kind, _)| *kind == H::KIND))
+                .ok_or_else(|| not_registered(H::KIND, index))?;
             let frame = state.frame;
             state.retired.push_back((frame, group, index));
         }
@@ -180,7 +208,16 @@ impl Heap {
     /// See the [module](super).
     pub unsafe fn bind(&self, commands: vk::CommandBuffer, bind_point: vk::PipelineBindPoint) {
         // SAFETY: the caller's contract.
-        unsafe { self.gpu().device().cmd_bind_descriptor_sets(commands, bind_point, self.pipeline_layout(), HEAP_SET, &[self.0.set], &[]) }
+        unsafe {
+            self.gpu().device().cmd_bind_descriptor_sets(
+                commands,
+                bind_point,
+                self.pipeline_layout(),
+                HEAP_SET,
+                &[self.0.set],
+                &[],
+            )
+        }
     }
 
     pub fn descriptor_set(&self) -> vk::DescriptorSet {
@@ -206,13 +243,19 @@ impl Heap {
     }
 
     /// What each handle in `value` refers to. Samplers are left out.
-    pub(crate) fn resources(&self, value: &impl Field, mut found: impl FnMut(HandleKind, Resource)) -> Result<()> {
+    pub(crate) fn resources(
+        &self,
+        value: &impl Field,
+        mut found: impl FnMut(HandleKind, Resource),
+    ) -> Result<()> {
         let (state, mut outcome) = (self.state(), Ok(()));
-        value.visit_handles(&mut |kind, index| match state.groups[group_of(kind)].contents.get(index as usize) {
-            _ if kind.is_sampler() => {}
-            Some(Some((_, resource))) => found(kind, *resource),
-            _ => outcome = Err(not_registered(kind, index)),
-        });
+        value.visit_handles(
+            &mut |kind, index| match state.groups[group_of(kind)].contents.get(index as usize) {
+                _ if kind.is_sampler() => {}
+                Some(Some((_, resource))) => found(kind, *resource),
+                _ => outcome = Err(not_registered(kind, index)),
+            },
+        );
         outcome
     }
 
@@ -223,19 +266,28 @@ impl Heap {
     /// # Safety
     /// The state must be locked, the slot out of use, and the resource valid.
     unsafe fn write(&self, group: usize, index: u32, resource: Resource) {
-        let target = vk::WriteDescriptorSet::default().dst_set(self.0.set).dst_binding(group as u32).dst_array_element(index);
+        let target = vk::WriteDescriptorSet::default()
+            .dst_set(self.0.set)
+            .dst_binding(group as u32)
+            .dst_array_element(index);
         // SAFETY: the caller's contract.
-        write_descriptor(target.descriptor_type(GROUPS[group].0), resource, |writes| unsafe { self.gpu().device().update_descriptor_sets(writes, &[]) });
+        write_descriptor(target.descriptor_type(GROUPS[group].0), resource, |writes| unsafe {
+            self.gpu().device().update_descriptor_sets(writes, &[])
+        });
     }
 
     /// # Safety
     /// As for [`Self::write`].
     unsafe fn clear(&self, group: usize, index: u32) {
         let null = match GROUPS[group].0 {
-            vk::DescriptorType::STORAGE_BUFFER => Resource::Buffer(vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)),
+            vk::DescriptorType::STORAGE_BUFFER => {
+                Resource::Buffer(vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE))
+            }
             // Vulkan has no null sampler.
             vk::DescriptorType::SAMPLER => Resource::Sampler(self.0.presets[0].handle),
-            vk::DescriptorType::ACCELERATION_STRUCTURE_KHR => Resource::AccelerationStructure(vk::AccelerationStructureKHR::null()),
+            vk::DescriptorType::ACCELERATION_STRUCTURE_KHR => {
+                Resource::AccelerationStructure(vk::AccelerationStructureKHR::null())
+            }
             _ => Resource::Image(ImageView::color_2d(vk::Image::null(), vk::ImageView::null())),
         };
         // SAFETY: the caller's contract, and the heap requires `nullDescriptor`.
@@ -328,7 +380,11 @@ impl From<SamplerPreset> for vk::SamplerCreateInfo<'_> {
         Self::default()
             .mag_filter(filter)
             .min_filter(filter)
-            .mipmap_mode(if is_point { vk::SamplerMipmapMode::NEAREST } else { vk::SamplerMipmapMode::LINEAR })
+            .mipmap_mode(if is_point {
+                vk::SamplerMipmapMode::NEAREST
+            } else {
+                vk::SamplerMipmapMode::LINEAR
+            })
             .address_mode_u(address)
             .address_mode_v(address)
             .address_mode_w(address)
@@ -337,6 +393,10 @@ impl From<SamplerPreset> for vk::SamplerCreateInfo<'_> {
             .compare_enable(is_shadow)
             .compare_op(vk::CompareOp::LESS_OR_EQUAL)
             .max_lod(if preset.has_mips { vk::LOD_CLAMP_NONE } else { 0.0 })
-            .border_color(if is_shadow { vk::BorderColor::FLOAT_OPAQUE_WHITE } else { vk::BorderColor::FLOAT_TRANSPARENT_BLACK })
+            .border_color(if is_shadow {
+                vk::BorderColor::FLOAT_OPAQUE_WHITE
+            } else {
+                vk::BorderColor::FLOAT_TRANSPARENT_BLACK
+            })
     }
 }

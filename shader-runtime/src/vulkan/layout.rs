@@ -41,7 +41,9 @@ pub(crate) struct PipelineLayout {
 impl SetLayout {
     /// Describes a layout of your own, which you keep and destroy.
     pub fn new(handle: vk::DescriptorSetLayout, bindings: &[vk::DescriptorSetLayoutBinding<'_>]) -> Self {
-        let bindings = bindings.iter().map(|from| layout_binding(from.binding, from.descriptor_type, from.descriptor_count, from.stage_flags));
+        let bindings = bindings.iter().map(|from| {
+            layout_binding(from.binding, from.descriptor_type, from.descriptor_count, from.stage_flags)
+        });
         Self { handle, bindings: bindings.collect(), origin: Origin::Caller, _owned: None }
     }
 
@@ -62,12 +64,22 @@ impl SetLayout {
         self.origin == Origin::Reflection && !self.bindings.is_empty()
     }
 
-    pub(crate) fn create(gpu: &Gpu, bindings: Vec<LayoutBinding>, flags: vk::DescriptorSetLayoutCreateFlags) -> Result<Self> {
+    pub(crate) fn create(
+        gpu: &Gpu,
+        bindings: Vec<LayoutBinding>,
+        flags: vk::DescriptorSetLayoutCreateFlags,
+    ) -> Result<Self> {
         use vk::DescriptorBindingFlags as Each;
         let is_heap = flags.contains(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL);
-        let each = vec![Each::PARTIALLY_BOUND | Each::UPDATE_AFTER_BIND | Each::UPDATE_UNUSED_WHILE_PENDING; if is_heap { bindings.len() } else { 0 }];
+        let each = vec![
+            Each::PARTIALLY_BOUND | Each::UPDATE_AFTER_BIND | Each::UPDATE_UNUSED_WHILE_PENDING;
+            if is_heap { bindings.len() } else { 0 }
+        ];
         let mut each = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&each);
-        let info = vk::DescriptorSetLayoutCreateInfo::default().flags(flags).bindings(&bindings).push_next(&mut each);
+        let info = vk::DescriptorSetLayoutCreateInfo::default()
+            .flags(flags)
+            .bindings(&bindings)
+            .push_next(&mut each);
         // SAFETY: each binding number is used once, and callers have checked the features that `flags` need.
         let handle = unsafe { gpu.device().create_descriptor_set_layout(&info, None)? };
         let origin = if flags.is_empty() { Origin::Reflection } else { Origin::Runtime };
@@ -76,23 +88,43 @@ impl SetLayout {
 
     pub(crate) fn for_root_buffers(gpu: &Gpu) -> Result<Self> {
         let bindings = (0..3 * ROOT_SLOTS).map(|index| {
-            let ty = if index < ROOT_SLOTS { vk::DescriptorType::UNIFORM_BUFFER } else { vk::DescriptorType::STORAGE_BUFFER };
+            let ty = if index < ROOT_SLOTS {
+                vk::DescriptorType::UNIFORM_BUFFER
+            } else {
+                vk::DescriptorType::STORAGE_BUFFER
+            };
             layout_binding(FIRST_ROOT_BINDING + index, ty, 1, vk::ShaderStageFlags::ALL)
         });
         Self::create(gpu, bindings.collect(), vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR)
     }
 
     /// One set of each layout, from a pool that is just large enough.
-    pub(crate) fn allocate(gpu: &Gpu, layouts: &[&Self], flags: vk::DescriptorPoolCreateFlags) -> Result<(Owned<vk::DescriptorPool>, Vec<vk::DescriptorSet>)> {
+    pub(crate) fn allocate(
+        gpu: &Gpu,
+        layouts: &[&Self],
+        flags: vk::DescriptorPoolCreateFlags,
+    ) -> Result<(Owned<vk::DescriptorPool>, Vec<vk::DescriptorSet>)> {
         let bindings = layouts.iter().flat_map(|layout| &layout.bindings);
-        let sizes: Vec<_> = bindings.map(|binding| vk::DescriptorPoolSize { ty: binding.descriptor_type, descriptor_count: binding.descriptor_count }).collect();
+        let sizes: Vec<_> = bindings
+            .map(|binding| vk::DescriptorPoolSize {
+                ty: binding.descriptor_type,
+                descriptor_count: binding.descriptor_count,
+            })
+            .collect();
         let handles: Vec<_> = layouts.iter().map(|layout| layout.handle).collect();
-        let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(handles.len().max(1) as u32).pool_sizes(&sizes);
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .flags(flags)
+            .max_sets(handles.len().max(1) as u32)
+            .pool_sizes(&sizes);
         // SAFETY: the layouts are ours and alive, and no count is zero.
         unsafe {
             let pool = gpu.own(gpu.device().create_descriptor_pool(&info, None)?);
-            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.handle).set_layouts(&handles);
-            Ok((pool, if handles.is_empty() { Vec::new() } else { gpu.device().allocate_descriptor_sets(&info)? }))
+            let info =
+                vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.handle).set_layouts(&handles);
+            Ok((
+                pool,
+                if handles.is_empty() { Vec::new() } else { gpu.device().allocate_descriptor_sets(&info)? },
+            ))
         }
     }
 }
@@ -100,8 +132,11 @@ impl SetLayout {
 impl PipelineLayout {
     pub fn new(gpu: &Gpu, sets: Vec<SetLayout>, root_bytes: u32) -> Result<Arc<Self>> {
         let handles: Vec<_> = sets.iter().map(SetLayout::raw).collect();
-        let range = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(root_bytes)];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&handles).push_constant_ranges(&range[..usize::from(root_bytes > 0)]);
+        let range =
+            [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(root_bytes)];
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&handles)
+            .push_constant_ranges(&range[..usize::from(root_bytes > 0)]);
         // SAFETY: the set layouts are alive, and the counts were checked against the device's limits.
         let raw = gpu.own(unsafe { gpu.device().create_pipeline_layout(&info, None)? });
         Ok(Arc::new(Self { raw, sets, root_bytes }))
@@ -111,49 +146,98 @@ impl PipelineLayout {
     pub fn check(&self, shaders: &[Shader]) -> Result<()> {
         for shader in shaders {
             if root_bytes(&self.raw.gpu, shader)? > self.root_bytes {
-                return Err(Error::pipeline(shader, "it reads more root constants than the running pipeline's layout has"));
+                return Err(Error::pipeline(
+                    shader,
+                    "it reads more root constants than the running pipeline's layout has",
+                ));
             }
-            for binding in shader.reflection.bindings.iter().filter(|binding| binding.role != BindingRole::RootConstants) {
-                let fit = self.sets.get(binding.set as usize).ok_or_else(|| "is not in the layout".into()).and_then(|set| check_given(set, shader, binding));
-                fit.map_err(|cause| binding_fault(shader, binding, &format!("{cause} of the running pipeline")))?;
+            for binding in
+                shader.reflection.bindings.iter().filter(|binding| binding.role != BindingRole::RootConstants)
+            {
+                let fit = self
+                    .sets
+                    .get(binding.set as usize)
+                    .ok_or_else(|| "is not in the layout".into())
+                    .and_then(|set| check_given(set, shader, binding));
+                fit.map_err(|cause| {
+                    binding_fault(shader, binding, &format!("{cause} of the running pipeline"))
+                })?;
             }
         }
         Ok(())
     }
 
     /// The layout for `shaders`. Sets in `given` are used as they are, and checked against what the shaders use.
-    pub fn for_shaders(gpu: &Gpu, heap: Option<&Heap>, shaders: &[Shader], given: &BTreeMap<u32, SetLayout>) -> Result<Arc<Self>> {
-        let bindings = || shaders.iter().flat_map(|shader| shader.reflection.bindings.iter().map(move |binding| (shader, binding)));
+    pub fn for_shaders(
+        gpu: &Gpu,
+        heap: Option<&Heap>,
+        shaders: &[Shader],
+        given: &BTreeMap<u32, SetLayout>,
+    ) -> Result<Arc<Self>> {
+        let bindings = || {
+            shaders
+                .iter()
+                .flat_map(|shader| shader.reflection.bindings.iter().map(move |binding| (shader, binding)))
+        };
         let with_role = |role| bindings().find(|(_, binding)| binding.role == role);
-        let root_bytes = shaders.iter().map(|shader| root_bytes(gpu, shader)).try_fold(0, |most, bytes| bytes.map(|bytes| bytes.max(most)))?;
+        let root_bytes = shaders
+            .iter()
+            .map(|shader| root_bytes(gpu, shader))
+            .try_fold(0, |most, bytes| bytes.map(|bytes| bytes.max(most)))?;
         let mut sets = given.clone();
         let shared = heap.map(Heap::layout).filter(|_| {
-            !given.contains_key(&HEAP_SET) && (with_role(BindingRole::Heap).is_some() || given.is_empty() && with_role(BindingRole::Ordinary).is_none())
+            !given.contains_key(&HEAP_SET)
+                && (with_role(BindingRole::Heap).is_some()
+                    || given.is_empty() && with_role(BindingRole::Ordinary).is_none())
         });
         if let Some(shared) = shared {
             sets.insert(HEAP_SET, shared.sets[HEAP_SET as usize].clone());
         }
         if with_role(BindingRole::RootBuffer).is_some() && !sets.contains_key(&ROOT_SET) {
-            sets.insert(ROOT_SET, shared.and_then(|shared| shared.sets.get(ROOT_SET as usize).cloned()).map_or_else(|| SetLayout::for_root_buffers(gpu), Ok)?);
+            sets.insert(
+                ROOT_SET,
+                shared
+                    .and_then(|shared| shared.sets.get(ROOT_SET as usize).cloned())
+                    .map_or_else(|| SetLayout::for_root_buffers(gpu), Ok)?,
+            );
         }
 
         let mut reflected: BTreeMap<u32, BTreeMap<u32, LayoutBinding>> = BTreeMap::new();
-        for (shader, binding) in bindings().filter(|(_, binding)| binding.role != BindingRole::RootConstants) {
+        for (shader, binding) in bindings().filter(|(_, binding)| binding.role != BindingRole::RootConstants)
+        {
             let fault = |cause: &str| binding_fault(shader, binding, cause);
             match sets.get(&binding.set) {
-                _ if binding.set >= gpu.properties().limits.max_bound_descriptor_sets => return Err(fault("is in a higher set than the device can bind")),
+                _ if binding.set >= gpu.properties().limits.max_bound_descriptor_sets => {
+                    return Err(fault("is in a higher set than the device can bind"));
+                }
                 Some(set) => check_given(set, shader, binding).map_err(|cause| fault(&cause))?,
-                None if binding.role == BindingRole::Heap => return Err(fault("is in the bindless heap: call `PipelineFactory::with_heap`, or give a set layout")),
-                None if binding.count == 0 => return Err(fault("is an unbounded array: give it a length, or give a set layout")),
+                None if binding.role == BindingRole::Heap => {
+                    return Err(fault(
+                        "is in the bindless heap: call `PipelineFactory::with_heap`, or give a set layout",
+                    ));
+                }
+                None if binding.count == 0 => {
+                    return Err(fault("is an unbounded array: give it a length, or give a set layout"));
+                }
                 None => merge(reflected.entry(binding.set).or_default(), shader, binding).map_err(fault)?,
             }
         }
         match shared {
-            Some(shared) if given.is_empty() && reflected.is_empty() && root_bytes <= shared.root_bytes => Ok(shared.clone()),
+            Some(shared) if given.is_empty() && reflected.is_empty() && root_bytes <= shared.root_bytes => {
+                Ok(shared.clone())
+            }
             _ => {
                 let count = sets.keys().chain(reflected.keys()).max().map_or(0, |last| last + 1);
-                let create = |set| SetLayout::create(gpu, reflected.get(&set).into_iter().flat_map(BTreeMap::values).copied().collect(), Default::default());
-                let sets = (0..count).map(|set| sets.remove(&set).map_or_else(|| create(set), Ok)).collect::<Result<_>>()?;
+                let create = |set| {
+                    SetLayout::create(
+                        gpu,
+                        reflected.get(&set).into_iter().flat_map(BTreeMap::values).copied().collect(),
+                        Default::default(),
+                    )
+                };
+                let sets = (0..count)
+                    .map(|set| sets.remove(&set).map_or_else(|| create(set), Ok))
+                    .collect::<Result<_>>()?;
                 // The same range keeps it compatible with the heap's layout, so the heap stays bound.
                 Self::new(gpu, sets, root_bytes.max(shared.map_or(0, |shared| shared.root_bytes)))
             }
@@ -163,10 +247,19 @@ impl PipelineLayout {
 
 /// The bytes of root constants that a shader reads.
 pub(super) fn root_bytes(gpu: &Gpu, shader: &Shader) -> Result<u32> {
-    let size = shader.reflection.root_constants().and_then(|root| root.block.as_ref()).map_or(0, |block| block.size.next_multiple_of(4));
+    let size = shader
+        .reflection
+        .root_constants()
+        .and_then(|root| root.block.as_ref())
+        .map_or(0, |block| block.size.next_multiple_of(4));
     let limit = gpu.properties().limits.max_push_constants_size;
     if size > limit {
-        return Err(Error::pipeline(shader, format!("its root constants take {size} bytes, but this device allows {limit}: move some into a constant buffer")));
+        return Err(Error::pipeline(
+            shader,
+            format!(
+                "its root constants take {size} bytes, but this device allows {limit}: move some into a constant buffer"
+            ),
+        ));
     }
     Ok(size)
 }
@@ -200,7 +293,10 @@ fn serves(offered: vk::DescriptorType, needed: vk::DescriptorType) -> bool {
 }
 
 fn binding_fault(shader: &Shader, binding: &Binding, cause: &str) -> Error {
-    Error::pipeline(shader, format!("`{}` (set {}, binding {}) {cause}", binding.name, binding.set, binding.slot))
+    Error::pipeline(
+        shader,
+        format!("`{}` (set {}, binding {}) {cause}", binding.name, binding.set, binding.slot),
+    )
 }
 
 fn check_given(set: &SetLayout, shader: &Shader, binding: &Binding) -> Result<(), String> {
@@ -210,25 +306,50 @@ fn check_given(set: &SetLayout, shader: &Shader, binding: &Binding) -> Result<()
             Err("is in a set that the heap or root buffers take: move it to `space2` or above".into())
         }
         None => Err("is not in the set layout".into()),
-        Some(offered) if !serves(offered.descriptor_type, needed) => Err(format!("is a {needed:?}, but the set layout has a {:?}", offered.descriptor_type)),
-        Some(offered) if offered.descriptor_count < binding.count => Err(format!("has {} elements, but the set layout has {}", binding.count, offered.descriptor_count)),
-        Some(offered) if !offered.stage_flags.contains(stage_flag(shader.stage)) => Err(format!("is not visible to the {} stage in the set layout", shader.stage)),
+        Some(offered) if !serves(offered.descriptor_type, needed) => {
+            Err(format!("is a {needed:?}, but the set layout has a {:?}", offered.descriptor_type))
+        }
+        Some(offered) if offered.descriptor_count < binding.count => Err(format!(
+            "has {} elements, but the set layout has {}",
+            binding.count, offered.descriptor_count
+        )),
+        Some(offered) if !offered.stage_flags.contains(stage_flag(shader.stage)) => {
+            Err(format!("is not visible to the {} stage in the set layout", shader.stage))
+        }
         Some(_) => Ok(()),
     }
 }
 
 /// A texture and a sampler on one binding become a combined sampler.
-fn merge(set: &mut BTreeMap<u32, LayoutBinding>, shader: &Shader, binding: &Binding) -> Result<(), &'static str> {
+fn merge(
+    set: &mut BTreeMap<u32, LayoutBinding>,
+    shader: &Shader,
+    binding: &Binding,
+) -> Result<(), &'static str> {
     let needed = descriptor_type(binding.kind);
-    let merged = set.entry(binding.slot).or_insert(layout_binding(binding.slot, needed, 0, vk::ShaderStageFlags::empty()));
+    let merged = set.entry(binding.slot).or_insert(layout_binding(
+        binding.slot,
+        needed,
+        0,
+        vk::ShaderStageFlags::empty(),
+    ));
     let both = [merged.descriptor_type, needed];
-    let serving = [needed, vk::DescriptorType::COMBINED_IMAGE_SAMPLER].into_iter().find(|ty| both.iter().all(|one| serves(*ty, *one)));
-    merged.descriptor_type = serving.ok_or("shares its binding with a resource of another kind: give each its own, or keep the default `shifts`")?;
+    let serving = [needed, vk::DescriptorType::COMBINED_IMAGE_SAMPLER]
+        .into_iter()
+        .find(|ty| both.iter().all(|one| serves(*ty, *one)));
+    merged.descriptor_type = serving.ok_or(
+        "shares its binding with a resource of another kind: give each its own, or keep the default `shifts`",
+    )?;
     merged.descriptor_count = merged.descriptor_count.max(binding.count);
     merged.stage_flags |= stage_flag(shader.stage);
     Ok(())
 }
 
-fn layout_binding(slot: u32, ty: vk::DescriptorType, count: u32, stages: vk::ShaderStageFlags) -> LayoutBinding {
+fn layout_binding(
+    slot: u32,
+    ty: vk::DescriptorType,
+    count: u32,
+    stages: vk::ShaderStageFlags,
+) -> LayoutBinding {
     LayoutBinding::default().binding(slot).descriptor_type(ty).descriptor_count(count).stage_flags(stages)
 }

@@ -97,8 +97,17 @@ impl<T> fmt::Debug for BufferSlice<T> {
 impl ImageView {
     /// A view of the first level and layer of a 2D colour image.
     pub fn color_2d(image: vk::Image, view: vk::ImageView) -> Self {
-        let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR).level_count(1).layer_count(1);
-        Self { view, view_type: vk::ImageViewType::TYPE_2D, image, range, sampled_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL }
+        let range = vk::ImageSubresourceRange::default()
+            .aspect_mask(vk::ImageAspectFlags::COLOR)
+            .level_count(1)
+            .layer_count(1);
+        Self {
+            view,
+            view_type: vk::ImageViewType::TYPE_2D,
+            image,
+            range,
+            sampled_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+        }
     }
 }
 
@@ -113,18 +122,35 @@ impl<T: ShaderData> Buffer<T> {
     /// A buffer of `len` values whose bytes are zero.
     pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
-        let size = len.checked_mul(size_of::<T::Bytes>()).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?.max(4);
+        let size =
+            len.checked_mul(size_of::<T::Bytes>()).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?.max(4);
         let optional = [
             ("bufferDeviceAddress", Usage::SHADER_DEVICE_ADDRESS),
-            ("accelerationStructure", Usage::ACCELERATION_STRUCTURE_STORAGE_KHR | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR),
+            (
+                "accelerationStructure",
+                Usage::ACCELERATION_STRUCTURE_STORAGE_KHR
+                    | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR,
+            ),
             ("rayTracingPipeline", Usage::SHADER_BINDING_TABLE_KHR),
         ];
-        let usual = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::VERTEX_BUFFER | Usage::INDIRECT_BUFFER;
-        let usage = optional.iter().filter(|(feature, _)| gpu.features().contains(feature)).fold(usual, |usage, (_, more)| usage | *more);
+        let usual = Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST
+            | Usage::UNIFORM_BUFFER
+            | Usage::STORAGE_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::VERTEX_BUFFER
+            | Usage::INDIRECT_BUFFER;
+        let usage = optional
+            .iter()
+            .filter(|(feature, _)| gpu.features().contains(feature))
+            .fold(usual, |usage, (_, more)| usage | *more);
         let device = gpu.device();
         // SAFETY: the size isn't zero, each usage has its feature, and the memory fits the buffer and is mapped whole.
         unsafe {
-            let buffer = gpu.own(device.create_buffer(&vk::BufferCreateInfo::default().size(size as u64).usage(usage), None)?);
+            let buffer = gpu.own(
+                device
+                    .create_buffer(&vk::BufferCreateInfo::default().size(size as u64).usage(usage), None)?,
+            );
             let host = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
             let memory = allocate(gpu, device.get_buffer_memory_requirements(buffer.handle), host)?;
             device.bind_buffer_memory(buffer.handle, memory.handle, 0)?;
@@ -156,7 +182,11 @@ impl<T: ShaderData> Buffer<T> {
     pub fn address(&self) -> DeviceAddress<T> {
         let (gpu, info) = (&self.buffer.gpu, vk::BufferDeviceAddressInfo::default().buffer(self.raw()));
         // SAFETY: with the feature, the buffer and its memory were created for this.
-        DeviceAddress::new(if gpu.features().contains("bufferDeviceAddress") { unsafe { gpu.device().get_buffer_device_address(&info) } } else { 0 })
+        DeviceAddress::new(if gpu.features().contains("bufferDeviceAddress") {
+            unsafe { gpu.device().get_buffer_device_address(&info) }
+        } else {
+            0
+        })
     }
 
     /// Its bytes. Whoever recorded a command that writes them promised to wait for it first.
@@ -180,7 +210,10 @@ impl<T: ShaderData> Buffer<T> {
 
     /// Its values. Only a table with an enum in it can fail to be read.
     pub fn read(&self) -> Result<Vec<T>, InvalidEnum> {
-        self.bytes().chunks_exact(size_of::<T::Bytes>().max(1)).map(|bytes| T::from_bytes(&bytemuck::pod_read_unaligned(bytes))).collect()
+        self.bytes()
+            .chunks_exact(size_of::<T::Bytes>().max(1))
+            .map(|bytes| T::from_bytes(&bytemuck::pod_read_unaligned(bytes)))
+            .collect()
     }
 }
 
@@ -192,7 +225,14 @@ unsafe impl<T> Sync for Buffer<T> {}
 impl ImageDesc {
     /// A 2D image of one level.
     pub fn new_2d(format: vk::Format, [width, height]: [u32; 2], usage: vk::ImageUsageFlags) -> Self {
-        Self { view_type: vk::ImageViewType::TYPE_2D, format, extent: [width, height, 1], mips: 1, layers: 1, usage }
+        Self {
+            view_type: vk::ImageViewType::TYPE_2D,
+            format,
+            extent: [width, height, 1],
+            mips: 1,
+            layers: 1,
+            usage,
+        }
     }
 }
 
@@ -203,28 +243,54 @@ impl Image {
         use vk::ImageViewType as View;
         let [width, height, depth] = desc.extent;
         let info = vk::ImageCreateInfo::default()
-            .flags(if matches!(desc.view_type, View::CUBE | View::CUBE_ARRAY) { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { vk::ImageCreateFlags::empty() })
-            .image_type(if desc.view_type == View::TYPE_3D { vk::ImageType::TYPE_3D } else { vk::ImageType::TYPE_2D })
+            .flags(if matches!(desc.view_type, View::CUBE | View::CUBE_ARRAY) {
+                vk::ImageCreateFlags::CUBE_COMPATIBLE
+            } else {
+                vk::ImageCreateFlags::empty()
+            })
+            .image_type(if desc.view_type == View::TYPE_3D {
+                vk::ImageType::TYPE_3D
+            } else {
+                vk::ImageType::TYPE_2D
+            })
             .format(desc.format)
             .extent(vk::Extent3D { width, height, depth })
             .mip_levels(desc.mips)
             .array_layers(desc.layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(desc.usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
-        let is_depth = matches!(desc.format, vk::Format::D16_UNORM | vk::Format::D32_SFLOAT | vk::Format::X8_D24_UNORM_PACK32);
+        let is_depth = matches!(
+            desc.format,
+            vk::Format::D16_UNORM | vk::Format::D32_SFLOAT | vk::Format::X8_D24_UNORM_PACK32
+        );
         let aspect_mask = if is_depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
-        let whole = vk::ImageSubresourceRange::default().aspect_mask(aspect_mask).level_count(desc.mips).layer_count(desc.layers);
+        let whole = vk::ImageSubresourceRange::default()
+            .aspect_mask(aspect_mask)
+            .level_count(desc.mips)
+            .layer_count(desc.layers);
         // A cube is written as an array.
-        let level_type = if matches!(desc.view_type, View::CUBE | View::CUBE_ARRAY) { View::TYPE_2D_ARRAY } else { desc.view_type };
+        let level_type = if matches!(desc.view_type, View::CUBE | View::CUBE_ARRAY) {
+            View::TYPE_2D_ARRAY
+        } else {
+            desc.view_type
+        };
         let levels = (0..desc.mips).map(|level| (level_type, whole.base_mip_level(level).level_count(1)));
         let device = gpu.device();
         // SAFETY: the caller vouches for the description, and the memory fits the image.
         unsafe {
             let image = gpu.own(device.create_image(&info, None)?);
-            let memory = allocate(gpu, device.get_image_memory_requirements(image.handle), vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
+            let memory = allocate(
+                gpu,
+                device.get_image_memory_requirements(image.handle),
+                vk::MemoryPropertyFlags::DEVICE_LOCAL,
+            )?;
             device.bind_image_memory(image.handle, memory.handle, 0)?;
             let views = [(desc.view_type, whole)].into_iter().chain(levels).map(|(view_type, range)| {
-                let info = vk::ImageViewCreateInfo::default().image(image.handle).view_type(view_type).format(desc.format).subresource_range(range);
+                let info = vk::ImageViewCreateInfo::default()
+                    .image(image.handle)
+                    .view_type(view_type)
+                    .format(desc.format)
+                    .subresource_range(range);
                 let view = device.create_image_view(&info, None)?;
                 Ok((gpu.own(view), ImageView { view_type, range, ..ImageView::color_2d(image.handle, view) }))
             });
@@ -248,21 +314,44 @@ impl Image {
     /// A copy of one whole level to or from the start of a buffer.
     pub fn copy_region(&self, level: u32) -> vk::BufferImageCopy {
         let [width, height, depth] = self.desc.extent.map(|size| (size >> level).max(1));
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(self.view().range.aspect_mask).mip_level(level).layer_count(self.desc.layers);
-        vk::BufferImageCopy::default().image_subresource(layers).image_extent(vk::Extent3D { width, height, depth })
+        let layers = vk::ImageSubresourceLayers::default()
+            .aspect_mask(self.view().range.aspect_mask)
+            .mip_level(level)
+            .layer_count(self.desc.layers);
+        vk::BufferImageCopy::default().image_subresource(layers).image_extent(vk::Extent3D {
+            width,
+            height,
+            depth,
+        })
     }
 }
 
-fn allocate(gpu: &Gpu, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> Result<Owned<vk::DeviceMemory>> {
-    let find = |flags| (0..).zip(gpu.0.memory.memory_types_as_slice()).find(|(index, kind)| needs.memory_type_bits >> index & 1 == 1 && kind.property_flags.contains(flags));
+fn allocate(
+    gpu: &Gpu,
+    needs: vk::MemoryRequirements,
+    flags: vk::MemoryPropertyFlags,
+) -> Result<Owned<vk::DeviceMemory>> {
+    let find = |flags| {
+        (0..).zip(gpu.0.memory.memory_types_as_slice()).find(|(index, kind)| {
+            needs.memory_type_bits >> index & 1 == 1 && kind.property_flags.contains(flags)
+        })
+    };
     // Uncached memory is very slow for the host to read.
-    let cached = flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE).then(|| find(flags | vk::MemoryPropertyFlags::HOST_CACHED));
-    let (index, _) = cached.flatten().or_else(|| find(flags)).ok_or(Error::Vulkan(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY))?;
+    let cached = flags
+        .contains(vk::MemoryPropertyFlags::HOST_VISIBLE)
+        .then(|| find(flags | vk::MemoryPropertyFlags::HOST_CACHED));
+    let (index, _) = cached
+        .flatten()
+        .or_else(|| find(flags))
+        .ok_or(Error::Vulkan(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY))?;
     let mut addressed = vk::MemoryAllocateFlagsInfo::default();
     if gpu.features().contains("bufferDeviceAddress") {
         addressed.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
     }
-    let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index).push_next(&mut addressed);
+    let info = vk::MemoryAllocateInfo::default()
+        .allocation_size(needs.size)
+        .memory_type_index(index)
+        .push_next(&mut addressed);
     // SAFETY: the type index is the device's own, and the flag has its feature.
     Ok(gpu.own(unsafe { gpu.device().allocate_memory(&info, None)? }))
 }

@@ -77,7 +77,8 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     pub fn groups_for(&self, threads: [u32; 3]) -> [u32; 3] {
         let size = self.0.group_size;
         match self.0.group_shifts {
-            Some(shifts) => [0, 1, 2].map(|axis| ((u64::from(threads[axis]) + u64::from(size[axis] - 1)) >> shifts[axis]) as u32),
+            Some(shifts) => [0, 1, 2]
+                .map(|axis| ((u64::from(threads[axis]) + u64::from(size[axis] - 1)) >> shifts[axis]) as u32),
             None => [0, 1, 2].map(|axis| threads[axis].div_ceil(size[axis].max(1))),
         }
     }
@@ -111,7 +112,15 @@ impl<const ROOT: u64> Pipeline<ROOT> {
         let bytes = &bytes[..bytes.len().min(self.0.root.1)];
         if !bytes.is_empty() {
             // SAFETY: the caller's contract, and the bytes lie within the layout's range.
-            unsafe { self.gpu().device().cmd_push_constants(commands, self.layout(), vk::ShaderStageFlags::ALL, 0, bytes) }
+            unsafe {
+                self.gpu().device().cmd_push_constants(
+                    commands,
+                    self.layout(),
+                    vk::ShaderStageFlags::ALL,
+                    0,
+                    bytes,
+                )
+            }
         }
     }
 
@@ -121,7 +130,12 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     /// It must be a compute pipeline, and bound.
     #[inline]
     #[track_caller]
-    pub unsafe fn dispatch<T: Matches<ROOT>>(&self, commands: vk::CommandBuffer, root: &T, threads: [u32; 3]) {
+    pub unsafe fn dispatch<T: Matches<ROOT>>(
+        &self,
+        commands: vk::CommandBuffer,
+        root: &T,
+        threads: [u32; 3],
+    ) {
         let [x, y, z] = self.groups_for(threads);
         // SAFETY: the caller's contract.
         unsafe {
@@ -134,7 +148,12 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     ///
     /// # Safety
     /// It must be a mesh pipeline, and bound.
-    pub unsafe fn draw_mesh<T: Matches<ROOT>>(&self, commands: vk::CommandBuffer, root: &T, [x, y, z]: [u32; 3]) {
+    pub unsafe fn draw_mesh<T: Matches<ROOT>>(
+        &self,
+        commands: vk::CommandBuffer,
+        root: &T,
+        [x, y, z]: [u32; 3],
+    ) {
         // SAFETY: the caller's contract.
         unsafe {
             self.push(commands, root);
@@ -149,8 +168,14 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     ///
     /// # Panics
     /// Unless it is a ray-tracing pipeline.
-    pub unsafe fn trace_rays<T: Matches<ROOT>>(&self, commands: vk::CommandBuffer, root: &T, [x, y, z]: [u32; 3]) {
-        let [generation, miss, hit, callable] = self.binding_table().expect("`trace_rays` needs a ray-tracing pipeline");
+    pub unsafe fn trace_rays<T: Matches<ROOT>>(
+        &self,
+        commands: vk::CommandBuffer,
+        root: &T,
+        [x, y, z]: [u32; 3],
+    ) {
+        let [generation, miss, hit, callable] =
+            self.binding_table().expect("`trace_rays` needs a ray-tracing pipeline");
         // SAFETY: the caller's contract.
         unsafe {
             self.push(commands, root);
@@ -166,7 +191,12 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     /// # Panics
     /// If the binding was not declared with `DECLARE_ROOT_CBV`, `_SRV` or `_UAV`.
     #[track_caller]
-    pub unsafe fn set_root_buffer<T: Matches<FINGERPRINT>, const FINGERPRINT: u64>(&self, commands: vk::CommandBuffer, binding: Binding<FINGERPRINT>, slice: BufferSlice<T>) {
+    pub unsafe fn set_root_buffer<T: Matches<FINGERPRINT>, const FINGERPRINT: u64>(
+        &self,
+        commands: vk::CommandBuffer,
+        binding: Binding<FINGERPRINT>,
+        slice: BufferSlice<T>,
+    ) {
         // SAFETY: the caller's contract.
         unsafe { self.set_untyped_root_buffer(commands, Binding { name: binding.name }, slice) }
     }
@@ -176,19 +206,43 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     /// # Safety
     /// See the [module](super).
     #[track_caller]
-    pub unsafe fn set_untyped_root_buffer<T>(&self, commands: vk::CommandBuffer, binding: Binding<UNTYPED>, slice: BufferSlice<T>) {
+    pub unsafe fn set_untyped_root_buffer<T>(
+        &self,
+        commands: vk::CommandBuffer,
+        binding: Binding<UNTYPED>,
+        slice: BufferSlice<T>,
+    ) {
         let Some(found) = self.0.bindings.iter().find(|found| found.name == binding.name) else { return };
-        assert!(found.role == BindingRole::RootBuffer, "`{}` of `{}` is not a root buffer", found.name, self.0.name);
-        let target = vk::WriteDescriptorSet::default().dst_binding(found.slot).descriptor_type(layout::descriptor_type(found.kind));
+        assert!(
+            found.role == BindingRole::RootBuffer,
+            "`{}` of `{}` is not a root buffer",
+            found.name,
+            self.0.name
+        );
+        let target = vk::WriteDescriptorSet::default()
+            .dst_binding(found.slot)
+            .descriptor_type(layout::descriptor_type(found.kind));
         // SAFETY: the caller's contract, and the layout has this binding in its pushed set.
         write_descriptor(target, Resource::buffer(slice), |writes| unsafe {
-            self.gpu().0.push_descriptor.cmd_push_descriptor_set(commands, self.0.bind_point, self.layout(), found.set, writes);
+            self.gpu().0.push_descriptor.cmd_push_descriptor_set(
+                commands,
+                self.0.bind_point,
+                self.layout(),
+                found.set,
+                writes,
+            );
         });
     }
 
     /// The same pipeline with its root constants typed as `T`, if that is what it takes.
     pub fn taking<T: Matches<OTHER>, const OTHER: u64>(&self) -> Result<&Pipeline<OTHER>> {
-        let wrong = || Error::Misuse(format!("`{}` doesn't take `{}` as its root constants", self.0.name, std::any::type_name::<T>()));
+        let wrong = || {
+            Error::Misuse(format!(
+                "`{}` doesn't take `{}` as its root constants",
+                self.0.name,
+                std::any::type_name::<T>()
+            ))
+        };
         (self.0.root.0 == OTHER).then(|| self.0.typed()).ok_or_else(wrong)
     }
 
@@ -206,33 +260,59 @@ impl RawPipeline {
         let shaders = stages::choose(gpu, description)?;
         let layout = match &description.kept_layout {
             Some(kept) => kept.check(&shaders).map(|()| kept.clone())?,
-            None => PipelineLayout::for_shaders(gpu, factory.heap.as_ref(), &shaders, &description.set_layouts)?,
+            None => {
+                PipelineLayout::for_shaders(gpu, factory.heap.as_ref(), &shaders, &description.set_layouts)?
+            }
         };
         let (limits, group_size) = (&gpu.properties().limits, shaders[0].reflection.group_size);
-        let is_too_wide = || group_size.iter().zip(limits.max_compute_work_group_size).any(|(size, most)| *size > most);
-        if matches!(description.kind, Kind::Compute) && (group_size.iter().product::<u32>() > limits.max_compute_work_group_invocations || is_too_wide()) {
-            return Err(Error::pipeline(shaders[0], format!("its group of {group_size:?} threads is larger than this device allows")));
+        let is_too_wide =
+            || group_size.iter().zip(limits.max_compute_work_group_size).any(|(size, most)| *size > most);
+        if matches!(description.kind, Kind::Compute)
+            && (group_size.iter().product::<u32>() > limits.max_compute_work_group_invocations
+                || is_too_wide())
+        {
+            return Err(Error::pipeline(
+                shaders[0],
+                format!("its group of {group_size:?} threads is larger than this device allows"),
+            ));
         }
         // SAFETY: the caller's contract, and the checks above.
         let (handle, bind_point, binding_table) = unsafe {
-            let modules = shaders.iter().map(|shader| Module::new(gpu, shader, description)).collect::<Result<Vec<_>>>()?;
+            let modules = shaders
+                .iter()
+                .map(|shader| Module::new(gpu, shader, description))
+                .collect::<Result<Vec<_>>>()?;
             Module::with_stages(&modules, |stages| {
-                let creation = Creation { gpu, shaders: &shaders, stages, layout: layout.raw.handle, cache: factory.raw_cache(), flags: factory.flags };
+                let creation = Creation {
+                    gpu,
+                    shaders: &shaders,
+                    stages,
+                    layout: layout.raw.handle,
+                    cache: factory.raw_cache(),
+                    flags: factory.flags,
+                };
                 create(&description.kind, &creation)
             })?
         };
-        let root_bytes = shaders.iter().filter_map(|shader| layout::root_bytes(gpu, shader).ok()).max().unwrap_or(0);
+        let root_bytes =
+            shaders.iter().filter_map(|shader| layout::root_bytes(gpu, shader).ok()).max().unwrap_or(0);
         let bindings = shaders.iter().flat_map(|shader| &shader.reflection.bindings);
-        let bindings = bindings.filter(|binding| matches!(binding.role, BindingRole::Ordinary | BindingRole::RootBuffer));
+        let bindings = bindings
+            .filter(|binding| matches!(binding.role, BindingRole::Ordinary | BindingRole::RootBuffer));
         Ok(Self {
             name: description.name.clone(),
             bind_point,
-            bindings: bindings.map(|binding| shader_package::Binding { block: None, ..binding.clone() }).collect(),
+            bindings: bindings
+                .map(|binding| shader_package::Binding { block: None, ..binding.clone() })
+                .collect(),
             layout,
             handle,
             root: (description.program.info().root, root_bytes as usize),
             group_size,
-            group_shifts: group_size.iter().all(|size| size.is_power_of_two()).then(|| group_size.map(u32::ilog2)),
+            group_shifts: group_size
+                .iter()
+                .all(|size| size.is_power_of_two())
+                .then(|| group_size.map(u32::ilog2)),
             binding_table,
         })
     }
@@ -245,20 +325,35 @@ impl RawPipeline {
 
 /// # Safety
 /// Everything in `kind` and `creation` must be valid.
-unsafe fn create(kind: &Kind, creation: &Creation) -> Result<(Owned<vk::Pipeline>, vk::PipelineBindPoint, Option<BindingTable>)> {
+unsafe fn create(
+    kind: &Kind,
+    creation: &Creation,
+) -> Result<(Owned<vk::Pipeline>, vk::PipelineBindPoint, Option<BindingTable>)> {
     let gpu = creation.gpu;
     // SAFETY: the caller's contract.
     unsafe {
         Ok(match kind {
             Kind::Compute => {
-                let info = vk::ComputePipelineCreateInfo::default().flags(creation.flags).layout(creation.layout).stage(creation.stages[0]);
-                let created = gpu.device().create_compute_pipelines(creation.cache, &[info], None).map_err(|(_, error)| error)?;
+                let info = vk::ComputePipelineCreateInfo::default()
+                    .flags(creation.flags)
+                    .layout(creation.layout)
+                    .stage(creation.stages[0]);
+                let created = gpu
+                    .device()
+                    .create_compute_pipelines(creation.cache, &[info], None)
+                    .map_err(|(_, error)| error)?;
                 (gpu.own(created[0]), vk::PipelineBindPoint::COMPUTE, None)
             }
-            Kind::Graphics(state) => (gpu.own(state.create(creation)?), vk::PipelineBindPoint::GRAPHICS, None),
+            Kind::Graphics(state) => {
+                (gpu.own(state.create(creation)?), vk::PipelineBindPoint::GRAPHICS, None)
+            }
             Kind::RayTracing(state) => {
                 let (handle, counts) = state.create(creation)?;
-                (gpu.own(handle), vk::PipelineBindPoint::RAY_TRACING_KHR, Some(BindingTable::new(gpu, handle, counts)?))
+                (
+                    gpu.own(handle),
+                    vk::PipelineBindPoint::RAY_TRACING_KHR,
+                    Some(BindingTable::new(gpu, handle, counts)?),
+                )
             }
         })
     }

@@ -66,18 +66,32 @@ impl PipelineFactory {
     ///
     /// # Safety
     /// As for [`Self::create`]. The handles must stay valid for as long as [`Pipelines::reload`] may be called.
-    pub unsafe fn create_all(&self, descs: impl IntoIterator<Item = PipelineDesc<UNTYPED>>) -> Result<Pipelines> {
+    pub unsafe fn create_all(
+        &self,
+        descs: impl IntoIterator<Item = PipelineDesc<UNTYPED>>,
+    ) -> Result<Pipelines> {
         let descriptions: Vec<Description> = descs.into_iter().map(|desc| desc.0).collect();
         let (mut by_name, mut by_program) = (HashMap::new(), HashMap::<_, HashMap<_, _>>::new());
         for (index, Description { name, program, .. }) in descriptions.iter().enumerate() {
             if by_name.insert(name.clone(), index).is_some() {
-                return Err(Error::Misuse(format!("two pipelines are called `{name}`: tell them apart with `named`")));
+                return Err(Error::Misuse(format!(
+                    "two pipelines are called `{name}`: tell them apart with `named`"
+                )));
             }
-            by_program.entry(program.info().name.clone()).or_default().entry(program.number()).or_insert(index);
+            by_program
+                .entry(program.info().name.clone())
+                .or_default()
+                .entry(program.number())
+                .or_insert(index);
         }
         // SAFETY: the caller's contract.
         let created = unsafe { self.create_in_parallel(&descriptions)? };
-        Ok(Pipelines { factory: self.clone(), pipelines: descriptions.into_iter().zip(created).collect(), by_name, by_program })
+        Ok(Pipelines {
+            factory: self.clone(),
+            pipelines: descriptions.into_iter().zip(created).collect(),
+            by_name,
+            by_program,
+        })
     }
 
     pub(super) fn raw_cache(&self) -> vk::PipelineCache {
@@ -89,17 +103,23 @@ impl PipelineFactory {
     unsafe fn create_in_parallel(&self, descriptions: &[Description]) -> Result<Vec<RawPipeline>> {
         let next = AtomicUsize::new(0);
         let work = || {
-            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < descriptions.len());
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .take_while(|index| *index < descriptions.len());
             // SAFETY: the caller's contract. Vulkan lets threads share a device and a cache.
-            claimed.map(|index| (index, unsafe { RawPipeline::new(self, &descriptions[index]) })).collect::<Vec<_>>()
+            claimed
+                .map(|index| (index, unsafe { RawPipeline::new(self, &descriptions[index]) }))
+                .collect::<Vec<_>>()
         };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(descriptions.len());
-        let mut results = thread::scope(|scope| {
-            let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-            let mut results = work();
-            results.extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
-            results
-        });
+        let mut results =
+            thread::scope(|scope| {
+                let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+                let mut results = work();
+                results.extend(helpers.into_iter().flat_map(|helper| {
+                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }));
+                results
+            });
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
     }
@@ -109,9 +129,14 @@ impl Pipelines {
     /// The first pipeline made from a program or variant.
     pub fn get<const ROOT: u64>(&self, program: impl Into<Variant<ROOT>>) -> Result<&Pipeline<ROOT>> {
         let program = program.into();
-        let found = self.by_program.get(&program.info().name).and_then(|variants| variants.get(&program.number()));
-        let found = found.map(|index| &self.pipelines[*index]).filter(|(description, _)| description.program.info().root == program.info().root);
-        found.map(|(_, pipeline)| pipeline.typed()).ok_or_else(|| Error::Misuse(format!("no pipeline was made from `{program}`")))
+        let found =
+            self.by_program.get(&program.info().name).and_then(|variants| variants.get(&program.number()));
+        let found = found
+            .map(|index| &self.pipelines[*index])
+            .filter(|(description, _)| description.program.info().root == program.info().root);
+        found
+            .map(|(_, pipeline)| pipeline.typed())
+            .ok_or_else(|| Error::Misuse(format!("no pipeline was made from `{program}`")))
     }
 
     /// The pipeline of that name. [`Pipeline::taking`] gives it its type back.
@@ -136,12 +161,18 @@ impl Pipelines {
     }
 
     pub(crate) fn blueprint(&self) -> Blueprint {
-        let pipelines = self.pipelines.iter().map(|(description, pipeline)| (description.clone(), pipeline.layout.clone()));
+        let pipelines = self
+            .pipelines
+            .iter()
+            .map(|(description, pipeline)| (description.clone(), pipeline.layout.clone()));
         Blueprint { factory: self.factory.clone(), pipelines: pipelines.collect() }
     }
 
     pub(crate) fn install(&mut self, rebuilt: Rebuilt) -> Vec<Pipeline<UNTYPED>> {
-        rebuilt.into_iter().map(|(index, new)| Pipeline(std::mem::replace(&mut self.pipelines[index], new).1)).collect()
+        rebuilt
+            .into_iter()
+            .map(|(index, new)| Pipeline(std::mem::replace(&mut self.pipelines[index], new).1))
+            .collect()
     }
 }
 
@@ -159,7 +190,11 @@ impl Blueprint {
     /// As for [`PipelineFactory::create`].
     pub unsafe fn rebuild(&mut self, package: &Package) -> Result<Rebuilt> {
         let code = |description: &Description| -> Vec<Vec<u8>> {
-            description.programs().flat_map(|program| program.shaders(Target::Spirv)).map(|shader| shader.bytes().to_vec()).collect()
+            description
+                .programs()
+                .flat_map(|program| program.shaders(Target::Spirv))
+                .map(|shader| shader.bytes().to_vec())
+                .collect()
         };
         let (mut places, mut changed) = (Vec::new(), Vec::new());
         for (index, (old, layout)) in self.pipelines.iter().enumerate() {

@@ -23,11 +23,17 @@ pub(super) fn choose<'a>(gpu: &Gpu, description: &'a Description) -> Result<Vec<
     let Description { program, borrowed, entries, .. } = description;
     let (title, is_ray_tracing) = (format!("`{program}`"), matches!(description.kind, Kind::RayTracing(_)));
     let is_replaced = |stage| !is_ray_tracing && borrowed.iter().any(|(_, other)| *other == stage);
-    let mut shaders: Vec<Shader> = program.shaders(Target::Spirv).filter(|shader| !is_replaced(shader.stage)).collect();
+    let mut shaders: Vec<Shader> =
+        program.shaders(Target::Spirv).filter(|shader| !is_replaced(shader.stage)).collect();
     for (other, stage) in borrowed {
         other.shader(Target::Spirv, *stage)?;
         if ![NO_ROOT, program.info().root].contains(&other.info().root) {
-            return Err(Error::pipeline(&title, format!("`{other}` takes other root constants; start from the program whose root constants are pushed")));
+            return Err(Error::pipeline(
+                &title,
+                format!(
+                    "`{other}` takes other root constants; start from the program whose root constants are pushed"
+                ),
+            ));
         }
         shaders.extend(other.shaders(Target::Spirv).filter(|shader| shader.stage == *stage));
     }
@@ -35,36 +41,64 @@ pub(super) fn choose<'a>(gpu: &Gpu, description: &'a Description) -> Result<Vec<
         return Err(Error::pipeline(&title, format!("it has no entry point `{unknown}`")));
     }
     let is_named = |shader: &Shader| entries.iter().any(|name| name == shader.entry);
-    let narrowed: Vec<Stage> = shaders.iter().filter(|shader| is_named(shader)).map(|shader| shader.stage).collect();
+    let narrowed: Vec<Stage> =
+        shaders.iter().filter(|shader| is_named(shader)).map(|shader| shader.stage).collect();
     shaders.retain(|shader| {
         let is_of_kind = match description.kind {
             Kind::Compute => shader.stage == Stage::Compute,
             Kind::Graphics(_) => shader.stage.is_graphics(),
             Kind::RayTracing(_) => shader.stage.is_ray_tracing(),
         };
-        is_of_kind && !description.dropped.contains(&shader.stage) && (is_named(shader) || !narrowed.contains(&shader.stage))
+        is_of_kind
+            && !description.dropped.contains(&shader.stage)
+            && (is_named(shader) || !narrowed.contains(&shader.stage))
     });
     shaders.sort_by_key(|shader| shader.stage);
 
     let has = |stage| shaders.iter().any(|shader| shader.stage == stage);
-    let twins = shaders.windows(2).find(|pair| pair[0].stage == pair[1].stage && (!is_ray_tracing || pair[0].stage == Stage::RayGeneration));
+    let twins = shaders.windows(2).find(|pair| {
+        pair[0].stage == pair[1].stage && (!is_ray_tracing || pair[0].stage == Stage::RayGeneration)
+    });
     let fault = match (&description.kind, twins) {
-        (_, Some([first, second])) => format!("`{}` and `{}` are both {} shaders: choose one with `entry`", first.entry, second.entry, first.stage),
+        (_, Some([first, second])) => format!(
+            "`{}` and `{}` are both {} shaders: choose one with `entry`",
+            first.entry, second.entry, first.stage
+        ),
         (Kind::Compute, _) if !has(Stage::Compute) => "it has no compute shader for spirv".into(),
-        (Kind::RayTracing(_), _) if !has(Stage::RayGeneration) => "it has no ray generation shader for spirv".into(),
-        (Kind::Graphics(_), _) if !has(Stage::Vertex) && !has(Stage::Mesh) => "it has no vertex or mesh shader for spirv: add one with `stage`".into(),
-        (Kind::Graphics(_), _) if shaders[0].stage < Stage::Task && (has(Stage::Mesh) || has(Stage::Task)) => "it has both vertex and mesh stages: leave some out with `without`".into(),
-        (Kind::Graphics(_), _) if has(Stage::Hull) != has(Stage::Domain) => "tessellation needs both a hull and a domain shader".into(),
+        (Kind::RayTracing(_), _) if !has(Stage::RayGeneration) => {
+            "it has no ray generation shader for spirv".into()
+        }
+        (Kind::Graphics(_), _) if !has(Stage::Vertex) && !has(Stage::Mesh) => {
+            "it has no vertex or mesh shader for spirv: add one with `stage`".into()
+        }
+        (Kind::Graphics(_), _)
+            if shaders[0].stage < Stage::Task && (has(Stage::Mesh) || has(Stage::Task)) =>
+        {
+            "it has both vertex and mesh stages: leave some out with `without`".into()
+        }
+        (Kind::Graphics(_), _) if has(Stage::Hull) != has(Stage::Domain) => {
+            "tessellation needs both a hull and a domain shader".into()
+        }
         _ => String::new(),
     };
     if !fault.is_empty() {
         return Err(Error::pipeline(&title, fault));
     }
-    let is_declared = |name: &str| shaders.iter().flat_map(|shader| &shader.reflection.specialization_constants).any(|constant| constant.name == name);
+    let is_declared = |name: &str| {
+        shaders
+            .iter()
+            .flat_map(|shader| &shader.reflection.specialization_constants)
+            .any(|constant| constant.name == name)
+    };
     if let Some((unknown, _)) = description.specialization.iter().find(|(name, _)| !is_declared(name)) {
-        return Err(Error::pipeline(&title, format!("none of its shaders has a specialisation constant `{unknown}`")));
+        return Err(Error::pipeline(
+            &title,
+            format!("none of its shaders has a specialisation constant `{unknown}`"),
+        ));
     }
-    shaders.iter().try_for_each(|shader| gpu.features().require(shader, shader.reflection.features.iter().map(String::as_str)))?;
+    shaders.iter().try_for_each(|shader| {
+        gpu.features().require(shader, shader.reflection.features.iter().map(String::as_str))
+    })?;
     if matches!(description.kind, Kind::Graphics(_)) {
         shaders.windows(2).try_for_each(|pair| check_interface(&pair[0], &pair[1]))?;
     }
@@ -77,14 +111,24 @@ fn check_interface(producer: &Shader, consumer: &Shader) -> Result<()> {
     for input in &consumer.reflection.inputs {
         let name = format!("{}{}", input.semantic, input.semantic_index);
         let by_location = outputs.iter().find(|output| output.location == input.location);
-        let by_semantic = outputs.iter().find(|output| (&output.semantic, output.semantic_index) == (&input.semantic, input.semantic_index));
+        let by_semantic = outputs.iter().find(|output| {
+            (&output.semantic, output.semantic_index) == (&input.semantic, input.semantic_index)
+        });
         let cause = match (by_location, by_semantic) {
             (_, Some(output)) if output.location != input.location => {
-                format!("it reads {name} at location {}, but {producer} writes it at {}: share one struct between them", input.location, output.location)
+                format!(
+                    "it reads {name} at location {}, but {producer} writes it at {}: share one struct between them",
+                    input.location, output.location
+                )
             }
-            (None, _) => format!("it reads {name} at location {}, which {producer} doesn't write", input.location),
+            (None, _) => {
+                format!("it reads {name} at location {}, which {producer} doesn't write", input.location)
+            }
             (Some(output), _) if output.scalar != input.scalar || output.width < input.width => {
-                format!("it reads {name} as {} of {}, but {producer} writes {} of {}", input.width, input.scalar, output.width, output.scalar)
+                format!(
+                    "it reads {name} as {} of {}, but {producer} writes {} of {}",
+                    input.width, input.scalar, output.width, output.scalar
+                )
             }
             _ => continue,
         };
@@ -99,30 +143,52 @@ impl Module {
     pub unsafe fn new(gpu: &Gpu, shader: &Shader, description: &Description) -> Result<Self> {
         let (mut constants, mut values) = (Vec::new(), Vec::new());
         for constant in &shader.reflection.specialization_constants {
-            let Some((_, value)) = description.specialization.iter().rfind(|(name, _)| *name == constant.name) else { continue };
+            let Some((_, value)) =
+                description.specialization.iter().rfind(|(name, _)| *name == constant.name)
+            else {
+                continue;
+            };
             if value.scalar != constant.scalar {
-                let [needed, given] = [constant.scalar, value.scalar].map(|scalar| scalar.map_or("bool".into(), |scalar| scalar.to_string()));
-                return Err(Error::pipeline(shader, format!("the specialisation constant `{}` is {needed}, not {given}", constant.name)));
+                let [needed, given] = [constant.scalar, value.scalar]
+                    .map(|scalar| scalar.map_or("bool".into(), |scalar| scalar.to_string()));
+                return Err(Error::pipeline(
+                    shader,
+                    format!("the specialisation constant `{}` is {needed}, not {given}", constant.name),
+                ));
             }
             let size = value.scalar.map_or(4, |scalar| scalar.size());
-            constants.push(vk::SpecializationMapEntry { constant_id: constant.id, offset: values.len() as u32 * 8, size });
+            constants.push(vk::SpecializationMapEntry {
+                constant_id: constant.id,
+                offset: values.len() as u32 * 8,
+                size,
+            });
             values.push(value.bits);
         }
         // SAFETY: the caller's contract.
-        let module = gpu.own(unsafe { gpu.device().create_shader_module(&vk::ShaderModuleCreateInfo::default().code(shader.words()), None)? });
+        let module = gpu.own(unsafe {
+            gpu.device()
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(shader.words()), None)?
+        });
         let entry = CString::new(shader.reflection.entry_name.as_str()).unwrap_or_default();
         Ok(Self { module, stage: stage_flag(shader.stage), entry, constants, values })
     }
 
     /// Calls `create` with the stages of `modules`.
-    pub fn with_stages<T>(modules: &[Self], create: impl FnOnce(&[vk::PipelineShaderStageCreateInfo<'_>]) -> T) -> T {
+    pub fn with_stages<T>(
+        modules: &[Self],
+        create: impl FnOnce(&[vk::PipelineShaderStageCreateInfo<'_>]) -> T,
+    ) -> T {
         let specialize = |module| {
             let Self { constants, values, .. }: &Self = module;
             vk::SpecializationInfo::default().map_entries(constants).data(bytemuck::cast_slice(values))
         };
         let specializations: Vec<_> = modules.iter().map(specialize).collect();
         let stages = modules.iter().zip(&specializations).map(|(module, specialization)| {
-            vk::PipelineShaderStageCreateInfo::default().stage(module.stage).module(module.module.handle).name(&module.entry).specialization_info(specialization)
+            vk::PipelineShaderStageCreateInfo::default()
+                .stage(module.stage)
+                .module(module.module.handle)
+                .name(&module.entry)
+                .specialization_info(specialization)
         });
         create(&stages.collect::<Vec<_>>())
     }
