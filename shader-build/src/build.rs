@@ -134,7 +134,8 @@ impl Build {
             return Err(Diagnostic::error(format!("the path {path:?} is not one line of Unicode")).into());
         }
         let out_dir = self.out_dir.join("shaders");
-        let shared_dir = cargo::target_dir(&self.out_dir).map(|target| target.join("shaders"));
+        let target_dir = cargo::target_dir(&self.out_dir);
+        let shared_dir = target_dir.as_ref().map(|target| target.join("shaders"));
         let public_dir =
             shared_dir.as_ref().map(|shared| shared.join("include").join(&self.configuration.package));
         let project = Project {
@@ -145,7 +146,7 @@ impl Build {
             cache_dir: Project::cache_dir_or(shared_dir.unwrap_or_else(|| out_dir.clone()).join("cache")),
         };
         let header_dir = self.header_dir.or(public_dir);
-        Run { project, configuration: self.configuration, out_dir, header_dir }.execute()
+        Run { project, configuration: self.configuration, out_dir, header_dir, target_dir }.execute()
     }
 }
 

@@ -33,6 +33,7 @@ pub(crate) struct Run {
     pub configuration: Configuration,
     pub out_dir: PathBuf,
     pub header_dir: Option<PathBuf>,
+    pub target_dir: Option<PathBuf>,
 }
 
 /// The result of the last compile.
@@ -102,7 +103,12 @@ impl Run {
         let model = scan.model();
         // Someone may have edited a generated header, so the stamp isn't trusted here.
         Project::write_headers(&self.project.include_dir, hlsl::headers(&model))?;
-        let output = cargo::compiler().compile(&self.project, &model)?;
+        let output = cargo::compiler().compile(&self.project, &model).inspect_err(|_| {
+            // `cargo shader` is most useful when the build is broken.
+            let copy = self.target_dir.as_ref().map(|target| SavedProject::path_after_failure(target, &self.configuration.package));
+            let saved = files::read(&self.out_dir.join(SavedProject::FILE_NAME));
+            copy.iter().zip(saved).for_each(|(copy, saved)| drop(files::write_if_changed(copy, &saved)));
+        })?;
         let constants = constants::of_programs(&output.programs, &model)?;
         // Until the new manifest is saved, the old one must not vouch for the new package.
         let _ = fs::remove_file(self.out_dir.join("shaders.bin"));

@@ -6,6 +6,9 @@ use shader_package::{Stage, Target};
 use crate::permutation::is_name;
 use crate::{BufferLayout, Diagnostic, ProgramSettings, Project, Shifts};
 
+/// Tells `shader/heap.hlsli` that the SPIR-V will be patched.
+pub(crate) const MARKS_NON_UNIFORM: &str = "SHADER_MARKS_NON_UNIFORM";
+
 /// The arguments of one program on one target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Arguments {
@@ -32,7 +35,7 @@ impl Arguments {
         defines.extend(program.defines.clone());
         defines.insert(format!("SHADER_TARGET_{}", target.name().to_ascii_uppercase()), "1".into());
         if target != Target::Dxil {
-            defines.insert("SHADER_MARKS_NON_UNIFORM".into(), "1".into());
+            defines.insert(MARKS_NON_UNIFORM.into(), "1".into());
             arguments.add_spirv(project, target);
         }
         for (name, value) in defines {

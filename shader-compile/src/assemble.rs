@@ -50,8 +50,7 @@ impl<'a> Assembler<'a> {
 
     pub fn add(&mut self, plan: &Plan, record: &Record, diagnostics: &mut Diagnostics) {
         let file = &plan.source.file;
-        let compiled = record.findings.iter().flat_map(|findings| &findings.entries);
-        let entries: BTreeSet<_> = compiled.map(|entry| (entry.stage, entry.name.as_str())).collect();
+        let entries = record.entry_points();
         let named = plan
             .permutations
             .named_entries()

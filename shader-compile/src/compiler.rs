@@ -1,18 +1,19 @@
 //! One build: plan the jobs, run those whose inputs changed, and assemble the package.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use shader_layout::model::Model;
 
 use crate::assemble::{Assembler, ProgramReport};
 use crate::cache::Cache;
+use crate::commands::{self, CommandLine};
 use crate::files::{self, Digest};
 use crate::inputs::{Digests, Manifest};
 use crate::job::{Artifact, Findings};
 use crate::plan::Plan;
 use crate::worker::{Pool, Session};
-use crate::{Diagnostic, Diagnostics, Inputs, Project, discover, dxc};
+use crate::{Diagnostic, Diagnostics, Inputs, Project, Stage, discover, dxc};
 
 /// Compiles projects. It keeps its workers warm, so keep it for as long as there may be more to compile.
 pub struct Compiler {
@@ -22,6 +23,8 @@ pub struct Compiler {
     pub jobserver: Option<jobserver::Client>,
     /// Compiles everything, whatever the cache holds.
     pub force: bool,
+    /// Fills [`Output::commands`].
+    pub lists_commands: bool,
     /// Told how many jobs are done, and how many there are.
     pub progress: Box<dyn FnMut(usize, usize) + Send>,
     pool: Pool,
@@ -35,6 +38,7 @@ pub struct Output {
     /// Says whether building again would give the same.
     pub manifest: Manifest,
     pub statistics: Statistics,
+    pub commands: Vec<CommandLine>,
 }
 
 /// The work that a build did.
@@ -54,10 +58,17 @@ pub(crate) struct Record {
     is_broken_header: bool,
 }
 
+impl Record {
+    /// The entry points of all its variants, in the package's order.
+    pub fn entry_points(&self) -> BTreeSet<(Stage, &str)> {
+        self.findings.iter().flat_map(|findings| &findings.entries).map(|entry| (entry.stage, entry.name.as_str())).collect()
+    }
+}
+
 impl Default for Compiler {
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { jobs, jobserver: None, force: false, progress: Box::new(|_, _| {}), pool: Pool::default() }
+        Self { jobs, jobserver: None, force: false, lists_commands: false, progress: Box::new(|_, _| {}), pool: Pool::default() }
     }
 }
 
@@ -91,9 +102,11 @@ impl Compiler {
         if diagnostics.has_errors() {
             return Err(diagnostics);
         }
+        let listed = plans.iter().zip(&records).filter(|_| self.lists_commands);
+        let commands = listed.flat_map(|(plan, record)| commands::list(project, plan, record)).collect();
         let (package, programs, consulted) = assembler.finish();
         manifest.record(project, records.into_iter().map(|record| record.inputs), consulted, model);
-        Ok(Output { package, programs, warnings: diagnostics, manifest, statistics })
+        Ok(Output { package, programs, warnings: diagnostics, manifest, statistics, commands })
     }
 
     /// The record of each plan, from the cache where it is current and from the workers where it isn't.

@@ -27,6 +27,8 @@ pub(crate) struct Job {
 pub(crate) struct Findings {
     pub entries: Vec<CompiledEntry>,
     pub declared_root: Option<String>,
+    /// What this version of DXC needed besides the job's arguments.
+    pub extra_flags: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 

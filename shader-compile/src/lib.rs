@@ -8,6 +8,7 @@
 mod arguments;
 mod assemble;
 mod cache;
+mod commands;
 mod compiler;
 mod diagnostic;
 mod discover;
@@ -23,9 +24,12 @@ mod project;
 mod settings;
 mod spirv;
 mod verify;
+#[cfg(feature = "watch")]
+pub mod watch;
 mod worker;
 
 pub use assemble::{ProgramReport, sketch};
+pub use commands::CommandLine;
 pub use compiler::{Compiler, Output, Statistics};
 pub use diagnostic::{Diagnostic, Diagnostics, Level, Location};
 pub use discover::{ProgramSource, discover};
@@ -36,6 +40,7 @@ pub use permutation::{Axis, AxisKind};
 pub use project::{Project, SavedProject};
 pub use settings::{BufferLayout, CrateTypes, ProgramSettings, Settings, Shifts};
 pub use shader_package::{Stage, Target};
+pub use spirv::count_spirv_instructions;
 
 /// Changes whenever this crate's source does.
 pub const REVISION: &str = env!("SHADER_COMPILE_REVISION");

@@ -29,6 +29,11 @@ pub struct SavedProject {
 
 impl SavedProject {
     pub const FILE_NAME: &str = "project.bin";
+
+    /// Where a build whose shaders failed leaves a copy, since Cargo doesn't say where such a build ran.
+    pub fn path_after_failure(target_dir: &Path, package: &str) -> PathBuf {
+        target_dir.join("shaders/failed").join(package).join(Self::FILE_NAME)
+    }
 }
 
 impl Project {

@@ -1,5 +1,9 @@
 //! The sampler presets, numbered as `shader/samplers.hlsli` numbers them.
 
+use std::fmt;
+
+use shader_package::{Binding, BindingKind};
+
 use crate::{ComparisonSampler, Sampler};
 
 /// A common sampler. HLSL has it as `Sampler<Filter><AddressMode>()`, with `NoMip` after that if it has no mips.
@@ -70,17 +74,18 @@ impl SamplerPreset {
         ComparisonSampler::from_index(self.index())
     }
 
-    /// The preset that a sampler's name gives, such as `SamplerLinearWrap` or `point_clamp_no_mip`.
-    pub fn from_name(name: &str) -> Option<Self> {
+    /// The preset that an ordinary sampler's name gives, such as `LinearWrapSampler` or `point_clamp_no_mip`.
+    pub fn of(binding: &Binding) -> Option<Self> {
+        let name = binding.sampler.as_ref().or((binding.kind == BindingKind::Sampler).then_some(&binding.name))?;
         let plain = name.replace('_', "").to_ascii_lowercase();
         let plain = plain.trim_start_matches("sampler").trim_end_matches("sampler");
-        Self::all().find(|preset| {
-            plain.eq_ignore_ascii_case(&format!(
-                "{:?}{:?}{}",
-                preset.filter,
-                preset.address,
-                if preset.has_mips { "" } else { "NoMip" }
-            ))
-        })
+        Self::all().find(|preset| plain.eq_ignore_ascii_case(&preset.to_string()))
+    }
+}
+
+/// `LinearWrap`, or `LinearWrapNoMip`.
+impl fmt::Display for SamplerPreset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}{:?}{}", self.filter, self.address, if self.has_mips { "" } else { "NoMip" })
     }
 }

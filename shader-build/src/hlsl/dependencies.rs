@@ -24,7 +24,7 @@ impl Dependencies {
         for field in one.fields.iter().filter(|field| !field.is_padding) {
             match field.ty.innermost() {
                 Type::Struct(name) | Type::BareEnum(name) | Type::Enum(name) | Type::Flags(name) => {
-                    drop(this.held.insert(name.clone()))
+                    this.held.extend([name.clone()])
                 }
                 ty => this.targets.extend(struct_named(ty).cloned()),
             }

@@ -383,7 +383,7 @@ impl<'a> Resolver<'a> {
         match if names == ["Self"] { Found::Entry(from) } else { self.index.find(names.clone(), from, true) } {
             Found::Entry(entry) => Ok(Ok(entry)),
             Found::Ambiguous(first, second) => Err(self.ambiguous(from, span, first, second)),
-            Found::Nothing(full) => full.last().and_then(|name| self.builtin(name)).map(Err).ok_or_else(|| {
+            Found::Nothing(full) => full.last().and_then(|name| builtin_type(name)).map(Err).ok_or_else(|| {
                 let message = format!(
                     "shader-build cannot find the type `{}`: declare it with `#[shader_struct]` outside any macro or function, add \
                      its crate with `Build::types_from_crate`, or say what it holds with `#[shader(as = ..)]`",
@@ -394,9 +394,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn builtin(&mut self, name: &str) -> Option<Type> {
-        builtin_type(name)
-    }
+    
 
     fn array(&mut self, element: Type, length: &Length, from: usize) -> Outcome<Type> {
         Ok(match length {

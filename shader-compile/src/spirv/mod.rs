@@ -15,6 +15,11 @@ pub(crate) fn patch(words: Vec<u32>, keeps_formats: bool) -> Result<Vec<u32>, St
     rewrite(words, non_uniform::mark)
 }
 
+/// How many instructions the functions of a module have, not counting line markers.
+pub fn count_spirv_instructions(words: &[u32]) -> Option<usize> {
+    Some(Module::parse(words).ok()?.code().filter(|instruction| !matches!(instruction.op, module::op::LINE | module::op::NO_LINE)).count())
+}
+
 fn rewrite(words: Vec<u32>, pass: impl FnOnce(&Module, &mut Edits)) -> Result<Vec<u32>, String> {
     let module = Module::parse(&words)?;
     let mut edits = Edits::new(&module);

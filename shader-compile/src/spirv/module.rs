@@ -6,6 +6,7 @@ pub(crate) mod op {
     pub const UNDEF: u16 = 1;
     pub const NAME: u16 = 5;
     pub const MEMBER_NAME: u16 = 6;
+    pub const LINE: u16 = 8;
     pub const EXT_INST: u16 = 12;
     pub const ENTRY_POINT: u16 = 15;
     pub const EXECUTION_MODE: u16 = 16;
@@ -45,6 +46,7 @@ pub(crate) mod op {
     pub const CONVERT_F_TO_U: u16 = 109;
     pub const BIT_COUNT: u16 = 205;
     pub const PHI: u16 = 245;
+    pub const NO_LINE: u16 = 317;
     pub const IMAGE_SPARSE_READ: u16 = 320;
     pub const EXECUTION_MODE_ID: u16 = 331;
     pub const TYPE_ACCELERATION_STRUCTURE: u16 = 5341;

@@ -39,16 +39,17 @@ impl<'a> Backend<'a> {
 
     /// Everything on the command line but the source and what the preprocessor needs.
     pub fn arguments(&self, unit: &Unit) -> Vec<String> {
-        let mut arguments = [unit.entry, &unit.job.arguments.compiler].concat();
+        [unit.entry, &unit.job.arguments.compiler, &self.extra_flags(unit.job.target)].concat()
+    }
+
+    pub fn extra_flags(&self, target: Target) -> Vec<String> {
         let is_known = || {
             let trial =
                 ["-T", "lib_6_3", "-spirv", "-P", "-Fi", "trial.hlsl", BUFFER_ARRAYS_FLAG].map(String::from);
             self.dxc.run("int x;", &trial, &mut |_| None).bytes.is_some()
         };
-        if unit.job.target != Target::Dxil && *self.knows_buffer_arrays_flag.get_or_init(is_known) {
-            arguments.push(BUFFER_ARRAYS_FLAG.into());
-        }
-        arguments
+        let is_needed = target != Target::Dxil && *self.knows_buffer_arrays_flag.get_or_init(is_known);
+        is_needed.then(|| BUFFER_ARRAYS_FLAG.into()).into_iter().collect()
     }
 
     pub fn finish(&self, unit: &Unit, output: DxcOutput) -> Result<Artifact, Vec<Message>> {

@@ -38,6 +38,7 @@ impl<'a> Runner<'a> {
 
     pub fn run(&mut self, job: &Job) -> JobResult {
         self.tests_stage = false;
+        self.result.findings.extra_flags = self.backend.extra_flags(job.target);
         match self.read(&job.file) {
             None => self.report(Diagnostic::error(format!("cannot read {}", job.file))),
             // GLSL shares the extensions that name a stage.

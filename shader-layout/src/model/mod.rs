@@ -1,5 +1,6 @@
 //! The shared declarations of a crate, resolved and laid out.
 
+mod reorder;
 mod storage;
 mod types;
 

@@ -24,6 +24,7 @@ mod pipeline;
 mod pipelines;
 mod ray_tracing;
 mod stages;
+mod statistics;
 
 pub use barriers::{Barriers, ImageUse};
 pub use cache::PipelineCache;
@@ -40,3 +41,4 @@ pub use memory::{Buffer, BufferSlice, Image, ImageDesc, ImageView};
 pub use pipeline::Pipeline;
 pub use pipelines::{PipelineFactory, Pipelines};
 pub use ray_tracing::{HitGroup, RayTracingState};
+pub use statistics::DriverStatistics;

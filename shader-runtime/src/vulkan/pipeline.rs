@@ -24,6 +24,7 @@ pub(crate) struct RawPipeline {
     pub bind_point: vk::PipelineBindPoint,
     pub bindings: Vec<shader_package::Binding>,
     pub layout: Arc<PipelineLayout>,
+    pub flags: vk::PipelineCreateFlags,
     handle: Owned<vk::Pipeline>,
     /// The fingerprint of its root constants, and how many bytes of them its shaders read.
     root: (u64, usize),
@@ -247,7 +248,7 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     }
 
     #[inline]
-    fn gpu(&self) -> &Gpu {
+    pub fn gpu(&self) -> &Gpu {
         &self.0.handle.gpu
     }
 }
@@ -306,6 +307,7 @@ impl RawPipeline {
                 .map(|binding| shader_package::Binding { block: None, ..binding.clone() })
                 .collect(),
             layout,
+            flags: factory.flags,
             handle,
             root: (description.program.info().root, root_bytes as usize),
             group_size,

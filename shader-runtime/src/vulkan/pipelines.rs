@@ -45,7 +45,13 @@ impl PipelineFactory {
     }
 
     pub fn with_flags(self, flags: vk::PipelineCreateFlags) -> Self {
-        Self { flags, ..self }
+        Self { flags: self.flags | flags, ..self }
+    }
+
+    /// Keeps the driver's figures for [`Pipeline::statistics`], if the device can.
+    pub fn with_statistics(self) -> Self {
+        let is_offered = self.gpu.features().contains("pipelineExecutableInfo");
+        if is_offered { self.with_flags(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR) } else { self }
     }
 
     pub fn gpu(&self) -> &Gpu {

@@ -1,0 +1,77 @@
+//! Waits for a project's sources to change.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use crate::{Diagnostic, Manifest, Project, files};
+
+/// An editor's save is several events. It is taken to be over once they pause for this long.
+const QUIET: Duration = Duration::from_millis(4);
+
+/// Watches folders and not files, so that a save by write-and-rename is seen too.
+pub struct Watcher {
+    inner: RecommendedWatcher,
+    watched: BTreeSet<PathBuf>,
+    /// `false` asks [`Self::wait`] to give up.
+    events: Receiver<bool>,
+    sender: Sender<bool>,
+}
+
+/// Ends a [`Watcher`]'s waiting when it is dropped.
+pub struct StopOnDrop(Sender<bool>);
+
+impl Watcher {
+    pub fn new(project: &Project) -> Result<Self, Diagnostic> {
+        let (sender, events) = mpsc::channel();
+        let (changed, outputs) = (sender.clone(), [project.cache_dir.clone(), project.include_dir.clone()]);
+        let inner = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            let is_ours = |path: &PathBuf| outputs.iter().any(|output| path.starts_with(output));
+            // An error may mean lost events, so it counts as a change.
+            if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_)) || !event.paths.is_empty() && event.paths.iter().all(is_ours)) {
+                let _ = changed.send(true);
+            }
+        });
+        let inner = inner.map_err(|error| Diagnostic::error(format!("cannot watch files: {error}")))?;
+        let mut watcher = Self { inner, watched: BTreeSet::new(), events, sender };
+        project.source_folders().try_for_each(|folder| watcher.add(project.root.join(folder), RecursiveMode::Recursive))?;
+        Ok(watcher)
+    }
+
+    /// Also watches all that is under `folder`.
+    pub fn add_folder(&mut self, folder: PathBuf) -> Result<(), Diagnostic> {
+        self.add(folder, RecursiveMode::Recursive)
+    }
+
+    /// Also watches what a build read from outside the project's folders.
+    pub fn add_inputs(&mut self, project: &Project, manifest: &Manifest) -> Result<(), Diagnostic> {
+        let mut folders = manifest.files_outside().iter().filter_map(|name| Some(project.resolve(name).parent()?.to_owned()));
+        folders.try_for_each(|folder| self.add(folder, RecursiveMode::NonRecursive))
+    }
+
+    pub fn stopper(&self) -> StopOnDrop {
+        StopOnDrop(self.sender.clone())
+    }
+
+    /// Blocks until something has changed, and gives `false` if it was stopped instead.
+    pub fn wait(&self) -> bool {
+        self.events.recv() == Ok(true) && std::iter::from_fn(|| self.events.recv_timeout(QUIET).ok()).all(|is_change| is_change)
+    }
+
+    fn add(&mut self, folder: PathBuf, mode: RecursiveMode) -> Result<(), Diagnostic> {
+        let folder = files::tidy(&folder);
+        if folder.is_dir() && self.watched.insert(folder.clone()) {
+            self.inner.watch(&folder, mode).map_err(|error| Diagnostic::error(format!("cannot watch {}: {error}", folder.display())))?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.send(false);
+    }
+}
