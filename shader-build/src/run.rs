@@ -105,7 +105,10 @@ impl Run {
         Project::write_headers(&self.project.include_dir, hlsl::headers(&model))?;
         let output = cargo::compiler().compile(&self.project, &model).inspect_err(|_| {
             // `cargo shader` is most useful when the build is broken.
-            let copy = self.target_dir.as_ref().map(|target| SavedProject::path_after_failure(target, &self.configuration.package));
+            let copy = self
+                .target_dir
+                .as_ref()
+                .map(|target| SavedProject::path_after_failure(target, &self.configuration.package));
             let saved = files::read(&self.out_dir.join(SavedProject::FILE_NAME));
             copy.iter().zip(saved).for_each(|(copy, saved)| drop(files::write_if_changed(copy, &saved)));
         })?;

@@ -41,19 +41,34 @@ pub fn run(source: &Source, options: &Options, format: Format) -> anyhow::Result
                 Err(error) => break Err(error),
             }
             let (project, model) = (&workspace.saved.project, &workspace.saved.model);
-            if !outcome.as_ref().is_ok_and(|manifest| manifest.is_current(project, |name| model.fingerprint_of(name))) {
+            if !outcome
+                .as_ref()
+                .is_ok_and(|manifest| manifest.is_current(project, |name| model.fingerprint_of(name)))
+            {
                 break build(&workspace, &mut compiler, options, format);
             }
         };
     }
 }
 
-fn build(workspace: &Workspace, compiler: &mut Compiler, options: &Options, format: Format) -> anyhow::Result<Manifest> {
+fn build(
+    workspace: &Workspace,
+    compiler: &mut Compiler,
+    options: &Options,
+    format: Format,
+) -> anyhow::Result<Manifest> {
     let started = Instant::now();
     let (output, package) = workspace.compile(compiler)?;
-    let path = options.out.as_ref().map(|out| if out.is_dir() || out.extension().is_none() { out.join("shaders.pkg") } else { out.clone() });
+    let path = options.out.as_ref().map(|out| {
+        if out.is_dir() || out.extension().is_none() { out.join("shaders.pkg") } else { out.clone() }
+    });
     path.iter().try_for_each(|path| files::write_if_changed(path, &output.package))?;
-    let (programs, shaders, compiled, bytes) = (package.programs().len(), package.all_shaders().count(), output.statistics.compiled, output.package.len());
+    let (programs, shaders, compiled, bytes) = (
+        package.programs().len(),
+        package.all_shaders().count(),
+        output.statistics.compiled,
+        output.package.len(),
+    );
     let seconds = started.elapsed().as_secs_f64();
     let report = json!({ "programs": programs, "shaders": shaders, "compiled": compiled, "bytes": bytes, "seconds": seconds, "package": path });
     format.print(&report, |_| {

@@ -84,7 +84,9 @@ enum Command {
     #[command(after_help = "Example:\n  cargo shader commands --target dxil")]
     Commands(Source),
     /// Print each variant's size, instruction count and driver figures
-    #[command(after_help = "Examples:\n  cargo shader stats > stats.txt\n  cargo shader stats --check stats.txt")]
+    #[command(
+        after_help = "Examples:\n  cargo shader stats > stats.txt\n  cargo shader stats --check stats.txt"
+    )]
     Stats {
         #[command(flatten)]
         source: Source,
@@ -110,8 +112,13 @@ struct Source {
 fn main() -> ExitCode {
     // Cargo passes the subcommand's own name first.
     let words = std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "shader");
-    let Err(error) = run(Arguments::parse_from(words.map(|(_, word)| word))) else { return ExitCode::SUCCESS };
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+    let Err(error) = run(Arguments::parse_from(words.map(|(_, word)| word))) else {
+        return ExitCode::SUCCESS;
+    };
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     print_error(&error);
@@ -123,7 +130,9 @@ fn run(Arguments { command, json }: Arguments) -> anyhow::Result<()> {
     match command {
         Command::Setup => setup::install(format),
         Command::Doctor => setup::doctor(format),
-        Command::Build { source, force, out, watch } => build::run(&source, &build::Options { force, out, watch }, format),
+        Command::Build { source, force, out, watch } => {
+            build::run(&source, &build::Options { force, out, watch }, format)
+        }
         Command::Layout { name, source } => layout::run(&source, &name, format),
         Command::Reflect(source) => reflect::run(&source, format),
         Command::Dump { source, out } => dump::run(&source, &out, format),

@@ -27,9 +27,24 @@ struct Reflected<'a> {
 pub fn run(source: &Source, format: Format) -> anyhow::Result<()> {
     let (_, package) = Workspace::open(source)?.compile(&mut Compiler::default())?;
     let shaders = package.all_shaders().map(|(variant, shader)| {
-        let samplers = shader.reflection.bindings.iter().filter_map(|binding| Some((binding.name.as_str(), SamplerPreset::of(binding)?.to_string())));
-        let variant = package.program(shader.program).map(|program| program.describe_variant(variant)).unwrap_or_default();
-        Reflected { program: shader.program, variant, target: shader.target, entry: shader.entry, stage: shader.stage, reflection: shader.reflection, sampler_presets: samplers.collect() }
+        let samplers = shader
+            .reflection
+            .bindings
+            .iter()
+            .filter_map(|binding| Some((binding.name.as_str(), SamplerPreset::of(binding)?.to_string())));
+        let variant = package
+            .program(shader.program)
+            .map(|program| program.describe_variant(variant))
+            .unwrap_or_default();
+        Reflected {
+            program: shader.program,
+            variant,
+            target: shader.target,
+            entry: shader.entry,
+            stage: shader.stage,
+            reflection: shader.reflection,
+            sampler_presets: samplers.collect(),
+        }
     });
     format.print(&shaders.collect::<Vec<_>>(), |shaders| shaders.iter().map(describe).collect())
 }
@@ -39,9 +54,13 @@ pub fn commands(source: &Source, format: Format) -> anyhow::Result<()> {
     compiler.lists_commands = true;
     let (output, _) = workspace.compile(&mut compiler)?;
     let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from);
-    let line = |command: &CommandLine| format!("dxc {}\n", command.arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "));
+    let line = |command: &CommandLine| {
+        format!("dxc {}\n", command.arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "))
+    };
     let root = quote(&workspace.saved.project.root.to_string_lossy());
-    format.print(&output.commands, |commands| format!("cd {root}\n") + &commands.iter().map(line).collect::<String>())
+    format.print(&output.commands, |commands| {
+        format!("cd {root}\n") + &commands.iter().map(line).collect::<String>()
+    })
 }
 
 fn describe(shader: &Reflected) -> String {
@@ -49,17 +68,28 @@ fn describe(shader: &Reflected) -> String {
     let mut text = format!("{program} {entry} ({stage}, {target}) {variant}").trim_end().to_owned() + "\n";
     let mut rows: Vec<Vec<String>> = Vec::new();
     let row = |cells: [String; 3]| [String::new()].into_iter().chain(cells).collect();
-    rows.extend((reflection.group_size != [0; 3]).then(|| row(["threads".into(), format!("{:?}", reflection.group_size), String::new()])));
+    rows.extend(
+        (reflection.group_size != [0; 3])
+            .then(|| row(["threads".into(), format!("{:?}", reflection.group_size), String::new()])),
+    );
     for binding in &reflection.bindings {
         let mut detail = match binding.role {
             BindingRole::RootConstants => "root constants".to_owned(),
             _ => format!("{:?} at set {} slot {}", binding.kind, binding.set, binding.slot),
         };
         if binding.count != 1 {
-            detail += &if binding.count == 0 { ", unbounded".into() } else { format!(", {} of them", binding.count) };
+            detail += &if binding.count == 0 {
+                ", unbounded".into()
+            } else {
+                format!(", {} of them", binding.count)
+            };
         }
         if let Some(block) = &binding.block {
-            let name = if let Layout::Struct { name, .. } = &block.layout { format!("{name}, ") } else { String::new() };
+            let name = if let Layout::Struct { name, .. } = &block.layout {
+                format!("{name}, ")
+            } else {
+                String::new()
+            };
             let _ = write!(detail, ": {name}{} bytes", block.size);
         }
         detail.extend(SamplerPreset::of(binding).map(|preset| format!(", preset {preset}")));
@@ -68,11 +98,22 @@ fn describe(shader: &Reflected) -> String {
     }
     for (label, varyings) in [("input", &reflection.inputs), ("output", &reflection.outputs)] {
         rows.extend(varyings.iter().map(|Varying { semantic, semantic_index, location, scalar, width }| {
-            row([label.into(), format!("{semantic}{semantic_index}"), format!("{width} of {scalar} at location {location}")])
+            row([
+                label.into(),
+                format!("{semantic}{semantic_index}"),
+                format!("{width} of {scalar} at location {location}"),
+            ])
         }));
     }
-    rows.extend(reflection.specialization_constants.iter().map(|constant| row(["constant".into(), constant.name.clone(), format!("id {}", constant.id)])));
-    rows.extend(reflection.features.iter().map(|feature| row(["feature".into(), feature.clone(), String::new()])));
+    rows.extend(
+        reflection
+            .specialization_constants
+            .iter()
+            .map(|constant| row(["constant".into(), constant.name.clone(), format!("id {}", constant.id)])),
+    );
+    rows.extend(
+        reflection.features.iter().map(|feature| row(["feature".into(), feature.clone(), String::new()])),
+    );
     text += &table(&rows);
     text + "\n"
 }

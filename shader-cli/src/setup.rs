@@ -22,7 +22,9 @@ pub fn install(format: Format) -> anyhow::Result<()> {
     let is_needed = match dxc::locate() {
         Ok(found) => found.origin == dxc::Origin::PerUser && !is_pinned(&files::read(&found.library)?),
         // Installing would not help while the variable points elsewhere.
-        Err(error) if env::var_os("SHADER_DXC").is_some_and(|value| !value.is_empty()) => return Err(error.into()),
+        Err(error) if env::var_os("SHADER_DXC").is_some_and(|value| !value.is_empty()) => {
+            return Err(error.into());
+        }
         Err(_) => true,
     };
     if is_needed {
@@ -30,19 +32,28 @@ pub fn install(format: Format) -> anyhow::Result<()> {
             cfg!(all(target_os = "linux", target_arch = "x86_64")),
             "there is no pinned DXC for this system: install the Vulkan SDK, or set SHADER_DXC to a release from Microsoft"
         );
-        let folder = dxc::tools_dir().context("there is no home folder to install into: set SHADER_TOOLS_DIR")?.join("dxc");
+        let folder = dxc::tools_dir()
+            .context("there is no home folder to install into: set SHADER_TOOLS_DIR")?
+            .join("dxc");
         eprintln!("Installing {ORIGIN}");
         files::write_if_changed(&folder.join(dxc::LIBRARY_NAME), &download()?)?;
-        files::write_if_changed(&folder.join("ORIGIN.txt"), format!("{ORIGIN}\nsha256 {SHA256}\n").as_bytes())?;
+        files::write_if_changed(
+            &folder.join("ORIGIN.txt"),
+            format!("{ORIGIN}\nsha256 {SHA256}\n").as_bytes(),
+        )?;
     }
     let library = dxc::locate()?.library;
-    format.print(&json!({ "installed": is_needed, "dxc": library }), |_| format!("DXC is at {}", library.display()))
+    format.print(&json!({ "installed": is_needed, "dxc": library }), |_| {
+        format!("DXC is at {}", library.display())
+    })
 }
 
 pub fn doctor(format: Format) -> anyhow::Result<()> {
     let compiler = dxc::locate().map_err(anyhow::Error::from).and_then(|found| Ok((version(&found)?, found)));
     let device = Headless::new();
-    let has_heap = device.as_ref().is_ok_and(|gpu| Features::default().with_heap().iter().all(|name| gpu.features().contains(name)));
+    let has_heap = device
+        .as_ref()
+        .is_ok_and(|gpu| Features::default().with_heap().iter().all(|name| gpu.features().contains(name)));
     let report = json!({
         "dxc": compiler.as_ref().ok().map(|(_, found)| &found.library),
         "dxc_found_by": compiler.as_ref().ok().map(|(_, found)| format!("{:?}", found.origin)),
@@ -54,17 +65,39 @@ pub fn doctor(format: Format) -> anyhow::Result<()> {
         "ray_tracing": device.as_ref().is_ok_and(|gpu| gpu.features().contains("rayTracingPipeline")),
         "validation_layer": Headless::validated().is_ok(),
     });
-    let row = |(key, value): (&String, &Value)| vec![key.replace('_', " "), value.as_str().map_or_else(|| value.to_string(), String::from)];
-    format.print(&report, |report| table(&report.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).map(row).collect::<Vec<_>>()))?;
+    let row = |(key, value): (&String, &Value)| {
+        vec![key.replace('_', " "), value.as_str().map_or_else(|| value.to_string(), String::from)]
+    };
+    format.print(&report, |report| {
+        table(
+            &report
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| !value.is_null())
+                .map(row)
+                .collect::<Vec<_>>(),
+        )
+    })?;
     compiler.map(drop)
 }
 
 fn version(found: &dxc::Installation) -> anyhow::Result<String> {
     // SAFETY: the user's installation named this library, and no other thread is running yet.
-    let dxc = unsafe { dxc::Dxc::load(&found.library) }.map_err(anyhow::Error::msg).with_context(|| format!("cannot load {}", found.library.display()))?;
+    let dxc = unsafe { dxc::Dxc::load(&found.library) }
+        .map_err(anyhow::Error::msg)
+        .with_context(|| format!("cannot load {}", found.library.display()))?;
     let arguments = ["-T", "lib_6_3", "-P", "-Fi", "version.hlsl"].map(String::from);
-    let text = dxc.run("__DXC_VERSION_MAJOR __DXC_VERSION_MINOR __DXC_VERSION_RELEASE", &arguments, &mut |_| None).text();
-    Ok(text.context("DXC failed")?.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect::<Vec<_>>().join("."))
+    let text = dxc
+        .run("__DXC_VERSION_MAJOR __DXC_VERSION_MINOR __DXC_VERSION_RELEASE", &arguments, &mut |_| None)
+        .text();
+    Ok(text
+        .context("DXC failed")?
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .flat_map(str::split_whitespace)
+        .collect::<Vec<_>>()
+        .join("."))
 }
 
 fn is_pinned(library: &[u8]) -> bool {
@@ -75,14 +108,31 @@ fn is_pinned(library: &[u8]) -> bool {
 fn download() -> anyhow::Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     let mut pip = Command::new("python3");
-    pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--python-version=3.11", "--platform=manylinux_2_28_x86_64"]);
-    let output = pip.arg("--dest").arg(folder.path()).arg(WHEEL).output().context("the download needs `python3` with pip")?;
+    pip.args([
+        "-m",
+        "pip",
+        "download",
+        "--quiet",
+        "--no-deps",
+        "--only-binary=:all:",
+        "--python-version=3.11",
+        "--platform=manylinux_2_28_x86_64",
+    ]);
+    let output = pip
+        .arg("--dest")
+        .arg(folder.path())
+        .arg(WHEEL)
+        .output()
+        .context("the download needs `python3` with pip")?;
     if !output.status.success() {
         bail!("pip could not download {WHEEL}\n{}", String::from_utf8_lossy(&output.stderr).trim_end());
     }
     let wheel = fs::read_dir(folder.path())?.next().context("pip downloaded nothing")??.path();
     let mut library = Vec::new();
     zip::ZipArchive::new(fs::File::open(wheel)?)?.by_name(WHEEL_FILE)?.read_to_end(&mut library)?;
-    ensure!(is_pinned(&library), "the downloaded DXC doesn't have the pinned checksum {SHA256}, so it was not installed");
+    ensure!(
+        is_pinned(&library),
+        "the downloaded DXC doesn't have the pinned checksum {SHA256}, so it was not installed"
+    );
     Ok(library)
 }

@@ -61,14 +61,25 @@ pub(crate) struct Record {
 impl Record {
     /// The entry points of all its variants, in the package's order.
     pub fn entry_points(&self) -> BTreeSet<(Stage, &str)> {
-        self.findings.iter().flat_map(|findings| &findings.entries).map(|entry| (entry.stage, entry.name.as_str())).collect()
+        self.findings
+            .iter()
+            .flat_map(|findings| &findings.entries)
+            .map(|entry| (entry.stage, entry.name.as_str()))
+            .collect()
     }
 }
 
 impl Default for Compiler {
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { jobs, jobserver: None, force: false, lists_commands: false, progress: Box::new(|_, _| {}), pool: Pool::default() }
+        Self {
+            jobs,
+            jobserver: None,
+            force: false,
+            lists_commands: false,
+            progress: Box::new(|_, _| {}),
+            pool: Pool::default(),
+        }
     }
 }
 

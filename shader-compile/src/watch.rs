@@ -31,13 +31,18 @@ impl Watcher {
         let inner = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             let is_ours = |path: &PathBuf| outputs.iter().any(|output| path.starts_with(output));
             // An error may mean lost events, so it counts as a change.
-            if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_)) || !event.paths.is_empty() && event.paths.iter().all(is_ours)) {
+            if !event.is_ok_and(|event| {
+                matches!(event.kind, EventKind::Access(_))
+                    || !event.paths.is_empty() && event.paths.iter().all(is_ours)
+            }) {
                 let _ = changed.send(true);
             }
         });
         let inner = inner.map_err(|error| Diagnostic::error(format!("cannot watch files: {error}")))?;
         let mut watcher = Self { inner, watched: BTreeSet::new(), events, sender };
-        project.source_folders().try_for_each(|folder| watcher.add(project.root.join(folder), RecursiveMode::Recursive))?;
+        project
+            .source_folders()
+            .try_for_each(|folder| watcher.add(project.root.join(folder), RecursiveMode::Recursive))?;
         Ok(watcher)
     }
 
@@ -48,7 +53,10 @@ impl Watcher {
 
     /// Also watches what a build read from outside the project's folders.
     pub fn add_inputs(&mut self, project: &Project, manifest: &Manifest) -> Result<(), Diagnostic> {
-        let mut folders = manifest.files_outside().iter().filter_map(|name| Some(project.resolve(name).parent()?.to_owned()));
+        let mut folders = manifest
+            .files_outside()
+            .iter()
+            .filter_map(|name| Some(project.resolve(name).parent()?.to_owned()));
         folders.try_for_each(|folder| self.add(folder, RecursiveMode::NonRecursive))
     }
 
@@ -58,13 +66,16 @@ impl Watcher {
 
     /// Blocks until something has changed, and gives `false` if it was stopped instead.
     pub fn wait(&self) -> bool {
-        self.events.recv() == Ok(true) && std::iter::from_fn(|| self.events.recv_timeout(QUIET).ok()).all(|is_change| is_change)
+        self.events.recv() == Ok(true)
+            && std::iter::from_fn(|| self.events.recv_timeout(QUIET).ok()).all(|is_change| is_change)
     }
 
     fn add(&mut self, folder: PathBuf, mode: RecursiveMode) -> Result<(), Diagnostic> {
         let folder = files::tidy(&folder);
         if folder.is_dir() && self.watched.insert(folder.clone()) {
-            self.inner.watch(&folder, mode).map_err(|error| Diagnostic::error(format!("cannot watch {}: {error}", folder.display())))?;
+            self.inner
+                .watch(&folder, mode)
+                .map_err(|error| Diagnostic::error(format!("cannot watch {}: {error}", folder.display())))?;
         }
         Ok(())
     }

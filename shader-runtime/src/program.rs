@@ -125,7 +125,10 @@ impl<const ROOT: u64> From<Program<ROOT>> for Variant<ROOT> {
 impl Variant<UNTYPED> {
     /// Every variant of every program in a package.
     pub fn all(package: &Package) -> impl Iterator<Item = Self> {
-        let numbers = package.programs().iter().enumerate().flat_map(|(index, program)| (0..program.variant_count()).map(move |variant| (index, variant)));
+        let numbers =
+            package.programs().iter().enumerate().flat_map(|(index, program)| {
+                (0..program.variant_count()).map(move |variant| (index, variant))
+            });
         numbers.filter_map(|(index, variant)| Self::new(package.clone(), index, variant).ok())
     }
 

@@ -76,7 +76,8 @@ impl SamplerPreset {
 
     /// The preset that an ordinary sampler's name gives, such as `LinearWrapSampler` or `point_clamp_no_mip`.
     pub fn of(binding: &Binding) -> Option<Self> {
-        let name = binding.sampler.as_ref().or((binding.kind == BindingKind::Sampler).then_some(&binding.name))?;
+        let name =
+            binding.sampler.as_ref().or((binding.kind == BindingKind::Sampler).then_some(&binding.name))?;
         let plain = name.replace('_', "").to_ascii_lowercase();
         let plain = plain.trim_start_matches("sampler").trim_end_matches("sampler");
         Self::all().find(|preset| plain.eq_ignore_ascii_case(&preset.to_string()))

@@ -16,7 +16,9 @@ fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (task, rest) = arguments.split_first().context(USAGE)?;
     let start: &[&str] = match task.as_str() {
-        "demo" if rest.iter().any(|word| word == "--window") => &["run", "--package=examples", "--bin=showcase", "--features=window", "--"],
+        "demo" if rest.iter().any(|word| word == "--window") => {
+            &["run", "--package=examples", "--bin=showcase", "--features=window", "--"]
+        }
         "demo" => &["run", "--package=examples", "--bin=showcase", "--"],
         "test" => &["test", "--workspace", "--all-features", "--no-fail-fast"],
         "bench" => &["run", "--release", "--package=benches", "--"],
@@ -35,7 +37,10 @@ fn cargo() -> Command {
     command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     // `cargo run` describes this package in the environment. Build scripts that watch those would rerun.
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+        if name
+            .to_str()
+            .is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+        {
             command.env_remove(name);
         }
     }

@@ -3,8 +3,8 @@
 use shader_layout::model::{Field, Member, Model, Struct, Type};
 use shader_layout::{HandleKind, Scalar};
 
+use super::Header;
 use super::spelling::{self, Resource};
-use super::{Header, MAX_ROOT_BYTES};
 
 pub(super) struct Method {
     pub result: String,
@@ -53,40 +53,54 @@ impl Accessors<'_> {
         let parameters = spelling::parameters(&indices);
         let is_indexed = !dimensions.is_empty() || matches!(leaf, Type::Matrix(_));
 
-        // Scalars are counted from the start of the field. `first` is the first of the chosen element.
-        let mut stride = leaf.shape(self.model).size / scalar.size();
+        // Where each element starts a row, its scalars are lanes that the compiler knows. Otherwise they are
+        // counted from the start of the field, and found at run time.
+        let (storage, scalars_each) =
+            (self.member_at(self.field.offset), leaf.shape(self.model).size / scalar.size());
+        let row_width = match &storage.ty {
+            Type::Array(row, _) if scalar.bytes >= 4 => row.vector().map(|(_, width)| width),
+            _ => None,
+        };
+        let row_width = row_width
+            .filter(|width| *width > 1 && (dimensions.is_empty() || scalars_each.is_multiple_of(*width)));
+        let mut stride = scalars_each / row_width.unwrap_or(1);
         let mut terms = Vec::new();
         for (index, len) in indices.iter().zip(&dimensions).rev() {
             terms.insert(0, if stride == 1 { index.clone() } else { format!("{index} * {stride}") });
             stride *= len;
         }
-        let first = terms.join(" + ");
-        let at = |lane: &str| {
-            if first.is_empty() {
-                lane.to_owned()
-            } else if lane == "0" {
-                first.clone()
-            } else {
-                format!("{first} + {lane}")
-            }
+        let at = |last: String| {
+            terms
+                .iter()
+                .cloned()
+                .chain(Some(last).filter(|last| last != "0" || terms.is_empty()))
+                .collect::<Vec<_>>()
+                .join(" + ")
+        };
+        let in_row = |lane: usize| {
+            row_width.map(|width| {
+                format!(
+                    "{}[{}].{}",
+                    storage.name,
+                    at((lane / width).to_string()),
+                    spelling::LANES[lane % width]
+                )
+            })
         };
         let (getter, setter) = (format!("_get_{name}"), format!("_set_{name}"));
-        let get = |lane: usize| {
-            if is_indexed { format!("{getter}({})", at(&lane.to_string())) } else { self.read_fixed(lane) }
+        let get = |lane: usize| match in_row(lane) {
+            Some(place) => place,
+            None if is_indexed => format!("{getter}({})", at(lane.to_string())),
+            None => self.read_fixed(lane),
         };
-        let set = |lane: usize, value: &str| {
-            if is_indexed {
-                format!("{setter}({}, {value});", at(&lane.to_string()))
-            } else {
-                self.write_fixed(lane, value)
-            }
+        let set = |lane: usize, value: &str| match in_row(lane) {
+            Some(place) => format!("{place} = {value};"),
+            None if is_indexed => format!("{setter}({}, {value});", at(lane.to_string())),
+            None => self.write_fixed(lane, value),
         };
 
-        let mut methods = if is_indexed {
-            self.scalar_methods(&getter, &setter, !dimensions.is_empty())
-        } else {
-            Vec::new()
-        };
+        let is_counted = is_indexed && row_width.is_none();
+        let mut methods = if is_counted { self.scalar_methods(&getter, &setter) } else { Vec::new() };
         let components = spelling::components(leaf, |matrix| matrix.pitch());
         if let Type::Handle(kind, element) = leaf {
             let resource = Resource::of(self.model, *kind, element.as_deref());
@@ -123,21 +137,21 @@ impl Accessors<'_> {
         }
 
         // `[[f32; 3]; 2]` is two vectors, but may be meant as a grid.
-        if matches!(leaf, Type::Vector(..)) && !dimensions.is_empty() {
+        if matches!(leaf, Type::Vector(..)) && is_counted {
             let (lane, parameters) =
                 (spelling::scalar(scalar), [parameters, vec!["uint lane".into()]].concat());
             methods.push(Method::new(
                 lane,
                 name,
                 &parameters,
-                vec![format!("return {getter}({});", at("lane"))],
+                vec![format!("return {getter}({});", at("lane".into()))],
             ));
         }
         methods
     }
 
     /// Methods that read and write the field's scalar number `n`.
-    fn scalar_methods(&self, getter: &str, setter: &str, has_free_index: bool) -> Vec<Method> {
+    fn scalar_methods(&self, getter: &str, setter: &str) -> Vec<Method> {
         let (scalar, member) = (self.scalar(), self.member_at(self.field.offset));
         let (name, is_small) = (&member.name, scalar.bytes < 4);
         let start = self.field.offset - member.offset;
@@ -149,39 +163,23 @@ impl Accessors<'_> {
         let (mut read, unit) = if is_small { (vec![byte], "byte / 4") } else { (Vec::new(), "n") };
         let mut write = read.clone();
 
-        let (readable, writable) = match &member.ty {
-            Type::Array(row, rows) if matches!(**row, Type::Vector(..)) => {
-                let width = row.vector().map_or(1, |(_, width)| width);
-                let (row_index, lane) = (format!("{unit} / {width}"), format!("{unit} % {width}"));
-                let direct = format!("{name}[{row_index}][{lane}]");
-                // Push constants allow only an index that is the same for all threads, so a struct small enough
-                // to be pushed chooses its row by comparing.
-                if has_free_index && self.owner.shape.size <= MAX_ROOT_BYTES {
-                    read.push(format!("{} row = {name}[0];", spelling::value(row)));
-                    read.extend(
-                        (1..*rows).map(|index| format!("if ({row_index} == {index}) row = {name}[{index}];")),
-                    );
-                    (format!("row[{lane}]"), direct)
-                } else {
-                    (direct.clone(), direct)
-                }
-            }
-            Type::Vector(..) => {
-                read.push(format!("{} row = {name};", spelling::value(&member.ty)));
-                (format!("row[{unit}]"), format!("{name}[{unit}]"))
-            }
-            Type::Array(..) => (format!("{name}[{unit}]"), format!("{name}[{unit}]")),
-            _ => (name.clone(), name.clone()),
+        let place = match &member.ty {
+            Type::Array(row, _) => match row.vector() {
+                Some((_, width @ 2..)) => format!("{name}[{unit} / {width}][{unit} % {width}]"),
+                _ => format!("{name}[{unit}]"),
+            },
+            Type::Vector(..) => format!("{name}[{unit}]"),
+            _ => name.clone(),
         };
         let (shift, bits) = ("byte % 4 * 8", u32::from(scalar.bytes) * 8);
         read.push(format!(
             "return {};",
-            if is_small { spelling::decode(scalar.kind, &readable, shift, bits) } else { readable }
+            if is_small { spelling::decode(scalar.kind, &place, shift, bits) } else { place.clone() }
         ));
         write.push(if is_small {
-            spelling::encode(scalar.kind, &writable, shift, bits, "value")
+            spelling::encode(scalar.kind, &place, shift, bits, "value")
         } else {
-            format!("{writable} = value;")
+            format!("{place} = value;")
         });
         let (lane, index) = (spelling::scalar(scalar), "uint n".to_owned());
         vec![

@@ -394,8 +394,6 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    
-
     fn array(&mut self, element: Type, length: &Length, from: usize) -> Outcome<Type> {
         Ok(match length {
             Length::Literal(len) => Type::literal_array(element, *len),

@@ -12,6 +12,7 @@ pub(crate) mod op {
     pub const EXECUTION_MODE: u16 = 16;
     pub const CAPABILITY: u16 = 17;
     pub const TYPE_VOID: u16 = 19;
+    pub const TYPE_BOOL: u16 = 20;
     pub const TYPE_INT: u16 = 21;
     pub const TYPE_FLOAT: u16 = 22;
     pub const TYPE_VECTOR: u16 = 23;
@@ -25,6 +26,7 @@ pub(crate) mod op {
     pub const TYPE_POINTER: u16 = 32;
     pub const TYPE_FUNCTION: u16 = 33;
     pub const CONSTANT_TRUE: u16 = 41;
+    pub const CONSTANT: u16 = 43;
     pub const SPEC_CONSTANT_OP: u16 = 52;
     pub const FUNCTION: u16 = 54;
     pub const FUNCTION_PARAMETER: u16 = 55;
@@ -44,6 +46,8 @@ pub(crate) mod op {
     pub const IMAGE: u16 = 100;
     /// From here to `BIT_COUNT` are conversions, arithmetic and logic, whose operands are all ids.
     pub const CONVERT_F_TO_U: u16 = 109;
+    pub const SELECT: u16 = 169;
+    pub const I_EQUAL: u16 = 170;
     pub const BIT_COUNT: u16 = 205;
     pub const PHI: u16 = 245;
     pub const NO_LINE: u16 = 317;
@@ -169,6 +173,20 @@ impl<'a> Module<'a> {
             .find(|found| found.op == op::NAME)
             .map(|found| string(&found.operands[1..]).0)
             .unwrap_or_default()
+    }
+
+    pub fn member_name(&self, id: u32, member: u32) -> String {
+        let found = self
+            .annotations(id)
+            .iter()
+            .find(|found| found.op == op::MEMBER_NAME && found.operands[1] == member);
+        found.map(|found| string(&found.operands[2..]).0).unwrap_or_default()
+    }
+
+    /// Whether a variable is a constant buffer or push constants, which no thread can change.
+    pub fn is_constant(&self, variable: &Variable) -> bool {
+        let is_storage = || self.decoration(self.element(variable.ty).0, decoration::BUFFER_BLOCK).is_some();
+        variable.class == class::PUSH_CONSTANT || variable.class == class::UNIFORM && !is_storage()
     }
 
     /// The first operand of a decoration on `id`, or 0 if it has none.

@@ -21,24 +21,46 @@ impl<const ROOT: u64> Pipeline<ROOT> {
         if !self.0.flags.contains(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR) {
             return Ok(DriverStatistics::default());
         }
-        let extension = ash::khr::pipeline_executable_properties::Device::new(self.gpu().instance(), self.gpu().device());
+        let extension =
+            ash::khr::pipeline_executable_properties::Device::new(self.gpu().instance(), self.gpu().device());
         // SAFETY: the pipeline was created with the flag, which needs the feature.
         let figures = unsafe {
-            let executables = extension.get_pipeline_executable_properties(&vk::PipelineInfoKHR::default().pipeline(self.raw()))?;
-            let Some(index) = executables.iter().position(|found| found.stages.contains(stage_flag(stage))) else { return Ok(DriverStatistics::default()) };
-            extension.get_pipeline_executable_statistics(&vk::PipelineExecutableInfoKHR::default().pipeline(self.raw()).executable_index(index as u32))?
+            let executables = extension
+                .get_pipeline_executable_properties(&vk::PipelineInfoKHR::default().pipeline(self.raw()))?;
+            let Some(index) = executables.iter().position(|found| found.stages.contains(stage_flag(stage)))
+            else {
+                return Ok(DriverStatistics::default());
+            };
+            extension.get_pipeline_executable_statistics(
+                &vk::PipelineExecutableInfoKHR::default().pipeline(self.raw()).executable_index(index as u32),
+            )?
         };
         // Each vendor has its own names.
         let find = |names: &[&str]| {
-            let is_named = |figure: &&vk::PipelineExecutableStatisticKHR| names.iter().any(|name| figure.name_as_c_str().is_ok_and(|own| own.to_bytes().eq_ignore_ascii_case(name.as_bytes())));
+            let is_named = |figure: &&vk::PipelineExecutableStatisticKHR| {
+                names.iter().any(|name| {
+                    figure
+                        .name_as_c_str()
+                        .is_ok_and(|own| own.to_bytes().eq_ignore_ascii_case(name.as_bytes()))
+                })
+            };
             let figure = figures.iter().find(is_named)?;
-            let is_integer = matches!(figure.format, vk::PipelineExecutableStatisticFormatKHR::UINT64 | vk::PipelineExecutableStatisticFormatKHR::INT64);
+            let is_integer = matches!(
+                figure.format,
+                vk::PipelineExecutableStatisticFormatKHR::UINT64
+                    | vk::PipelineExecutableStatisticFormatKHR::INT64
+            );
             // SAFETY: the format says that the union holds a 64-bit integer.
             is_integer.then(|| unsafe { figure.value.u64 })
         };
         Ok(DriverStatistics {
             registers: find(&["Register Count", "VGPRs", "numUsedVgprs", "Number of GPRs"]),
-            shared_memory_bytes: find(&["Shared Memory Size", "LDS size", "ldsUsageSizeInBytes", "Workgroup Memory Size"]),
+            shared_memory_bytes: find(&[
+                "Shared Memory Size",
+                "LDS size",
+                "ldsUsageSizeInBytes",
+                "Workgroup Memory Size",
+            ]),
             binary_bytes: find(&["Binary Size", "Code size"]),
         })
     }

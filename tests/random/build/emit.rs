@@ -211,7 +211,7 @@ impl Sample {
             if columns > 1 {
                 format!("[{row}][{column}]")
             } else if rows > 1 {
-                format!("[{row}]")
+                format!(".{}", ["x", "y", "z", "w"][row])
             } else {
                 String::new()
             }
