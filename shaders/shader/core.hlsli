@@ -4,7 +4,8 @@
 
 // DECLARE_ROOT_CONSTANTS(T) declares `RootConstants`. The others declare `name`, in a slot from 0 to 3.
 #ifdef __spirv__
-#define DECLARE_ROOT_CONSTANTS(T) [[vk::push_constant]] T RootConstants
+// Without ConstantBuffer, DXC can emit an invalid load when the struct is copied whole.
+#define DECLARE_ROOT_CONSTANTS(T) [[vk::push_constant]] ConstantBuffer<T> RootConstants
 #define DECLARE_ROOT_CBV(T, name, slot) [[vk::binding(1000 + slot, 1)]] ConstantBuffer<T> name
 #define DECLARE_ROOT_SRV(T, name, slot) [[vk::binding(1004 + slot, 1)]] StructuredBuffer<T> name
 #define DECLARE_ROOT_UAV(T, name, slot) [[vk::binding(1008 + slot, 1)]] RWStructuredBuffer<T> name

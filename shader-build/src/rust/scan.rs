@@ -106,7 +106,7 @@ impl Scan {
             .collect();
         let mut scan = Self { inputs, crates: names, folders, ..Self::default() };
         let mut index = Index::new(&project.root, &crates, known);
-        let outcome = Resolver::run(&index);
+        let outcome = with_large_stack(&mut index, |index| Resolver::run(index))?;
         let paths = index.files.iter().map(|(file, _)| project.root.join(&file.path));
         let resolved = outcome.map_err(|error| match error {
             ScanError::Syntax { place, .. } => {
@@ -216,6 +216,18 @@ impl From<Diagnostic> for ScanError {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::Declarations(diagnostic.into())
     }
+}
+
+/// Resolving recurses as deeply as the limits allow, in unoptimised code, and a main thread may have only 1 MB.
+fn with_large_stack<A: Send, R: Send>(
+    argument: A,
+    work: impl FnOnce(A) -> R + Send,
+) -> Result<R, Diagnostic> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, || work(argument));
+        let thread = thread.map_err(|error| Diagnostic::error(format!("cannot start a thread: {error}")))?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 fn relevance(items: &[Item], consulted: &BTreeSet<String>) -> Digest {

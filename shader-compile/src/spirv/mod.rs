@@ -5,6 +5,7 @@ mod image_formats;
 pub(crate) mod module;
 mod non_uniform;
 mod reflect;
+mod repairs;
 mod root_arrays;
 mod uniformity;
 
@@ -13,9 +14,8 @@ pub(crate) use reflect::reflect;
 
 /// Fixes what DXC gets wrong about resources. `keeps_formats` leaves alone the images outside the heap.
 pub(crate) fn patch(words: Vec<u32>, keeps_formats: bool) -> Result<Vec<u32>, String> {
-    let words = rewrite(words, |module, edits| image_formats::fix(module, edits, keeps_formats))?;
-    let words = rewrite(words, root_arrays::select_rows)?;
-    rewrite(words, non_uniform::mark)
+    let fix_formats = |module: &Module, edits: &mut Edits| image_formats::fix(module, edits, keeps_formats);
+    rewrite(words, &[&fix_formats, &repairs::repair, &root_arrays::select_rows, &non_uniform::mark])
 }
 
 /// How many instructions the functions of a module have, not counting line markers.
@@ -29,9 +29,17 @@ pub fn count_spirv_instructions(words: &[u32]) -> Option<usize> {
     )
 }
 
-fn rewrite(words: Vec<u32>, pass: impl FnOnce(&Module, &mut Edits)) -> Result<Vec<u32>, String> {
+type Pass<'a> = &'a dyn Fn(&Module, &mut Edits);
+
+/// Most passes change nothing, so the module is parsed again only after one that does.
+fn rewrite(words: Vec<u32>, passes: &[Pass]) -> Result<Vec<u32>, String> {
     let module = Module::parse(&words)?;
-    let mut edits = Edits::new(&module);
-    pass(&module, &mut edits);
-    Ok(edits.apply(&module).unwrap_or(words))
+    for (index, pass) in passes.iter().enumerate() {
+        let mut edits = Edits::new(&module);
+        pass(&module, &mut edits);
+        if let Some(edited) = edits.apply(&module) {
+            return rewrite(edited, &passes[index + 1..]);
+        }
+    }
+    Ok(words)
 }

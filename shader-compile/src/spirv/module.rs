@@ -34,6 +34,7 @@ pub(crate) mod op {
     pub const VARIABLE: u16 = 59;
     pub const IMAGE_TEXEL_POINTER: u16 = 60;
     pub const LOAD: u16 = 61;
+    pub const STORE: u16 = 62;
     pub const ACCESS_CHAIN: u16 = 65;
     pub const IN_BOUNDS_ACCESS_CHAIN: u16 = 66;
     pub const DECORATE: u16 = 71;
@@ -53,6 +54,7 @@ pub(crate) mod op {
     pub const NO_LINE: u16 = 317;
     pub const IMAGE_SPARSE_READ: u16 = 320;
     pub const EXECUTION_MODE_ID: u16 = 331;
+    pub const EMIT_MESH_TASKS: u16 = 5294;
     pub const TYPE_ACCELERATION_STRUCTURE: u16 = 5341;
 }
 
@@ -79,6 +81,7 @@ pub(crate) mod class {
     pub const OUTPUT: u32 = 3;
     pub const PUSH_CONSTANT: u32 = 9;
     pub const STORAGE_BUFFER: u32 = 12;
+    pub const TASK_PAYLOAD: u32 = 5402;
 }
 
 const HEADER_WORDS: usize = 5;

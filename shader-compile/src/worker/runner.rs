@@ -49,7 +49,7 @@ impl<'a> Runner<'a> {
     }
 
     fn run_source(&mut self, job: &Job, source: &Source) {
-        let library = self.preprocess(job, source, Stage::RayGeneration);
+        let for_any_stage = self.preprocess(job, source, Stage::Compute);
         if self.tests_stage {
             self.result.findings.diagnostics.clear();
             let mut failures = Vec::new();
@@ -69,7 +69,7 @@ impl<'a> Runner<'a> {
             {
                 self.result.findings.diagnostics.extend(failures);
             }
-        } else if let Some(text) = library {
+        } else if let Some(text) = for_any_stage {
             self.compile_all(job, source, &text, None);
         } else {
             let code = lexer::blank_comments(source.original());

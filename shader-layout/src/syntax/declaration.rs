@@ -103,9 +103,9 @@ impl StructDecl {
         let head: Option<syn::Field> = (kind == Kind::Material).then(Self::material_head);
         for field in head.iter().chain(&data.fields) {
             let Some(parsed) = FieldDecl::parse(field, &declaration, &mut errors) else { continue };
-            if let Some(other) =
-                declaration.fields.iter().find(|other| other.naming.hlsl == parsed.naming.hlsl)
-            {
+            let is_same =
+                |other: &&FieldDecl| field.ident.is_some() && other.naming.hlsl == parsed.naming.hlsl;
+            if let Some(other) = declaration.fields.iter().find(is_same) {
                 errors.push(parsed.naming.clash(&other.naming));
             }
             declaration.fields.push(parsed);

@@ -94,7 +94,7 @@ feature_structs! {
         shader_storage_buffer_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
         shader_storage_texel_buffer_array_non_uniform_indexing
         shader_uniform_buffer_array_non_uniform_indexing
-        shader_uniform_texel_buffer_array_non_uniform_indexing vulkan_memory_model
+        shader_uniform_texel_buffer_array_non_uniform_indexing vulkan_memory_model vulkan_memory_model_device_scope
     }
     v13: PhysicalDeviceVulkan13Features from Source::Version(vk::API_VERSION_1_3); {
         dynamic_rendering maintenance4 shader_demote_to_helper_invocation synchronization2

@@ -1,0 +1,10 @@
+#include "filter.hlsli"
+#include "generated/Filter.hlsli"
+
+DECLARE_ROOT_CONSTANTS(FilterData);
+
+[numthreads(64, 1, 1)]
+void CS_main(uint id : SV_DispatchThreadID) {
+    Filter f = CreateFilter(RootConstants);
+    FILTER(id, f.source, f.weights, f.output, f.count, f.taps, f.scale, f.tint, f.negate)
+}

@@ -1,0 +1,81 @@
+//! The package file.
+
+use shader_runtime::{Package, PackageError, Stage, Target, Variant};
+use test_build::{Scratch, compute};
+
+fn project() -> Scratch {
+    let source = compute("#include \"generated/A.hlsli\"\nDECLARE_ROOT_CONSTANTS(A);", "RootConstants.x");
+    let settings = ("shaders/shaders.toml", "targets = [\"spirv\", \"dxil\"]");
+    Scratch::new(&[
+        ("src/lib.rs", "#[shader_struct] struct A { x: f32 }"),
+        ("shaders/a.hlsl", &source),
+        ("shaders/twin.hlsl", &source),
+        settings,
+    ])
+}
+
+#[test]
+fn the_bytes_are_the_same_in_any_folder_and_equal_blobs_are_stored_once() {
+    let (first, second) = (project().package(), project().package());
+    assert_eq!(first.as_bytes(), second.as_bytes());
+    let code = |name| {
+        Variant::by_name(&first, name, &[])
+            .unwrap()
+            .shader(Target::Spirv, Stage::Compute)
+            .unwrap()
+            .words()
+            .as_ptr()
+    };
+    assert_eq!(code("a"), code("twin"));
+    assert!(first.as_bytes().as_ptr_range().contains(&code("a").cast()));
+}
+
+#[test]
+fn every_truncation_and_every_changed_byte_is_an_error_that_says_so() {
+    let bytes = project().package().as_bytes().to_vec();
+    for index in 0..bytes.len() {
+        assert!(
+            matches!(Package::from_bytes(&bytes[..index]), Err(PackageError::Truncated { .. })),
+            "{index}"
+        );
+        let mut changed = bytes.clone();
+        changed[index] ^= 0x10;
+        let message = Package::from_bytes(&changed).unwrap_err().to_string();
+        assert!(
+            ["corrupt", "truncated", "newer"].iter().any(|word| message.contains(word)),
+            "{index}: {message}"
+        );
+    }
+    let newer = [&bytes[..8], &2u32.to_le_bytes()].concat();
+    assert!(matches!(Package::from_bytes(&newer), Err(PackageError::Newer { version: 2 })));
+}
+
+#[test]
+fn a_package_from_other_structs_is_refused() {
+    let scratch = project();
+    let ours = Variant::by_name(&scratch.package(), "a", &[]).unwrap();
+    scratch.edit("shaders/a.hlsl", "= Root", "= -Root");
+    assert!(ours.in_package(&scratch.package()).is_ok());
+    scratch.edit("src/lib.rs", "x: f32", "w: u32, x: f32");
+    assert_eq!(
+        ours.in_package(&scratch.package()).unwrap_err().to_string(),
+        "`a` doesn't match this executable: `A` has changed"
+    );
+}
+
+/// Never rewrite this file: it stands for what users have stored.
+#[test]
+fn a_stored_package_of_format_1_opens_whole() {
+    let path = "tests/stored/format-1.pkg";
+    let package = Package::load(path).unwrap();
+    let shaders: Vec<_> = package
+        .all_shaders()
+        .map(|(_, shader)| {
+            (shader.program, shader.target, shader.reflection.group_size, shader.reflection.bindings.len())
+        })
+        .collect();
+    let of = |program| [Target::Spirv, Target::Dxil].map(|target| (program, target, [1; 3], 2));
+    assert_eq!(shaders, [of("a"), of("twin")].concat());
+    // Fingerprints are stored too, so they must keep their values.
+    assert_eq!(package.programs()[0].root, project().package().programs()[0].root);
+}

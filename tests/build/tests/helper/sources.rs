@@ -1,0 +1,82 @@
+//! Files as people save them, and how DXC's messages are shown.
+
+use test_build::{Scratch, assert_has, compute};
+
+#[test]
+fn every_way_of_saving_a_file_gives_the_same_shader() {
+    let (program, header) =
+        (compute("#include \"sub/größe.hlsli\" // é", "VALUE"), "#pragma once\n#define VALUE \\\n 2 // é\n");
+    let utf16 =
+        |text: &str| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+        &|text| text.into(),
+        &|text| format!("\u{feff}{text}").into(),
+        &|text| text.replace('\n', "\r\n").into(),
+        &|text| text.trim_end().replace("sub/", "sub\\").into(),
+        &utf16,
+        &|text| text.split('é').map(str::as_bytes).collect::<Vec<_>>().join(&0xe9),
+    ];
+    let packages = forms.map(|form| {
+        let scratch = Scratch::new(&[]);
+        scratch.write("shaders/a ü.hlsl", form(&program));
+        scratch.write("shaders/sub/größe.hlsli", form(header));
+        scratch.package().as_bytes().to_vec()
+    });
+    assert!(packages.iter().all(|package| *package == packages[0]));
+}
+
+#[test]
+fn pragma_once_holds_for_two_spellings() {
+    let scratch = Scratch::new(&[
+        (
+            "shaders/a.hlsl",
+            &compute("#include \"lib/once.hlsli\"\n#include \"lib\\inner\\uses.hlsli\"", "Once()"),
+        ),
+        ("shaders/lib/once.hlsli", "#pragma once\nfloat Once() { return 1; }"),
+        ("shaders/lib/inner/uses.hlsli", "#include \"../once.hlsli\""),
+    ]);
+    assert_eq!(scratch.work(), (1, 1));
+}
+
+#[test]
+fn a_missing_include_says_what_was_meant() {
+    let scratch = Scratch::new(&[
+        ("shaders/a.hlsl", &compute("#include \"LIB/Noise.hlsli\"", "1")),
+        ("shaders/lib/noise.hlsli", ""),
+    ]);
+    if let Err(errors) = scratch.helper().run() {
+        assert_has(&errors.to_string(), &["shaders/lib/noise.hlsli differs only in letter case"]);
+    }
+    scratch.edit("shaders/a.hlsl", "LIB/Noise", "generated/Light");
+    assert_has(&scratch.errors(), &["no shared type or constant called `Light`"]);
+}
+
+#[test]
+fn an_error_is_shown_once_at_its_own_line_and_column() {
+    let header = "#pragma once\n\n/* A\ncomment */\nfloat F() {\n\treturn   1 +   /* é */ nowhere;\n}";
+    let scratch = Scratch::new(&[
+        ("shaders/a.hlsl", &compute("#pragma permutation N 0..8\n#include \"f.hlsli\"", "F() + N")),
+        ("shaders/f.hlsli", header),
+    ]);
+    let expected = "\
+error: use of undeclared identifier 'nowhere'
+ --> shaders/f.hlsli:6:25
+  |
+6 |     return   1 +   /* é */ nowhere;
+  |                            ^^^^^^^";
+    assert_eq!(scratch.errors(), expected);
+    scratch.edit("shaders/f.hlsli", "nowhere;", "\n#if N >= 6\nnowhere\n#else\n1\n#endif\n;");
+    assert_has(&scratch.errors(), &["note: in `a` with N=6 for spirv, and 1 more"]);
+}
+
+#[test]
+fn warnings_are_shown_again_from_the_cache_and_follow_their_line() {
+    let scratch = Scratch::new(&[("shaders/a.hlsl", &compute("float F() { return float2(1, 2); }", "F()"))]);
+    let first = scratch.build().warnings.to_string();
+    assert_has(&first, &["warning: implicit truncation", "shaders/a.hlsl:1:20"]);
+    assert_eq!(scratch.build().warnings.to_string(), first);
+    scratch.edit("shaders/a.hlsl", "float F", "// Moved down.\nfloat F");
+    let built = scratch.build();
+    assert_eq!(built.statistics.compiled, 0);
+    assert_has(&built.warnings.to_string(), &["shaders/a.hlsl:2:20"]);
+}
