@@ -19,6 +19,8 @@ pub fn package() -> &'static ::shader_runtime::Package {
     static PACKAGE: ::std::sync::OnceLock<::shader_runtime::Package> = ::std::sync::OnceLock::new();
     PACKAGE.get_or_init(|| open_embedded(BYTES))
 }
+
+::shader_runtime::__hot_reload!(::core::include_bytes!("project.bin"));
 "#;
 
 /// `programs` must be in the package's order.

@@ -120,6 +120,29 @@ impl Compiler {
         Ok(Output { package, programs, warnings: diagnostics, manifest, statistics, commands })
     }
 
+    /// Starts a worker and has it compile one program, so that the first real build is as quick as later ones.
+    pub fn warm_up(&mut self, project: &Project, model: &Model) {
+        let mut attempt = || {
+            let sources = discover(project)?;
+            let toolchain = Manifest::new(project, &sources)?.toolchain();
+            let plan = sources.into_iter().find_map(|source| {
+                Plan::new(project, model, source).ok().filter(|plan| !plan.units.is_empty())
+            });
+            let session = Session {
+                project: project.clone(),
+                dxc: dxc::locate()?.library,
+                toolchain,
+                ignores_cache: true,
+            };
+            plan.iter().for_each(|plan| {
+                self.pool.run(&session, (1, &|unit| plan.job(unit)), (1, None), &mut |_, _| {})
+            });
+            Ok::<_, Diagnostic>(())
+        };
+        // The first real build reports whatever is wrong.
+        let _ = attempt();
+    }
+
     /// The record of each plan, from the cache where it is current and from the workers where it isn't.
     fn run_plans(
         &mut self,

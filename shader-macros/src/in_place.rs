@@ -147,7 +147,7 @@ impl Expansion<'_> {
                 const INITIAL: fn() -> Self = ::core::default::Default::default;
             )
         });
-        let visit_handles = item::visit_handles(self.fields.iter().copied());
+        let visit = item::visit(self.fields.iter().copied());
         let vertex = (self.rules == Rules::Tight).then(|| self.vertex());
         let export = witness::export(&self.declaration.naming, &self.item.vis, &fingerprint);
         quote! {
@@ -157,7 +157,7 @@ impl Expansion<'_> {
                 const NAME: &'static str = #name;
                 const LAYOUT: ::shader_runtime::__private::Shape = #shape;
                 #initial
-                #visit_handles
+                #visit
             }
             impl ::shader_runtime::Matches<{ #fingerprint }> for #ident {}
             #vertex

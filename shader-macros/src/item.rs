@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use shader_layout::fingerprint::Wrapper;
 use shader_layout::model::Type;
 use shader_layout::syntax::{FieldDecl, IMPLIED_TRAITS, TypeExpr, derived_traits};
 use syn::{Attribute, Data, DeriveInput, Field};
@@ -83,23 +84,24 @@ pub(crate) fn asset_path(field: &FieldDecl) -> Option<syn::LitStr> {
     syn::parse2(field.default.clone().filter(|_| is_handle)?).ok()
 }
 
-/// The `visit_handles` method, unless no field can hold a handle.
-pub(crate) fn visit_handles<'a>(
-    fields: impl Iterator<Item = (&'a FieldDecl, &'a Field)>,
-) -> Option<TokenStream> {
+/// The `visit` method, unless no field can refer to anything.
+pub(crate) fn visit<'a>(fields: impl Iterator<Item = (&'a FieldDecl, &'a Field)>) -> Option<TokenStream> {
     let may_hold = |field: &FieldDecl| {
         !field.is_foreign
             && matches!(
                 field.ty.innermost(),
-                TypeExpr::Handle(..) | TypeExpr::Builtin(Type::Handle(..)) | TypeExpr::Named(_)
+                TypeExpr::Handle(..)
+                    | TypeExpr::Builtin(Type::Handle(..))
+                    | TypeExpr::Named(_)
+                    | TypeExpr::Wrapped(Wrapper::Material, _)
             )
     };
     let names: Vec<_> =
         fields.filter(|(declared, _)| may_hold(declared)).map(|(_, field)| &field.ident).collect();
     (!names.is_empty()).then(|| {
         quote! {
-            fn visit_handles(&self, visit: &mut ::shader_runtime::HandleVisitor<'_>) {
-                #(::shader_runtime::Field::visit_handles(&{ self.#names }, visit);)*
+            fn visit(&self, visitor: &mut ::shader_runtime::Visitor<'_>) {
+                #(::shader_runtime::Field::visit(&{ self.#names }, visitor);)*
             }
         }
     })

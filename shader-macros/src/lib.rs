@@ -8,6 +8,7 @@ mod enumeration;
 mod guess;
 mod in_place;
 mod item;
+mod material;
 mod newtype;
 mod table;
 mod witness;

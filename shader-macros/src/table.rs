@@ -7,7 +7,7 @@ use shader_layout::syntax::{FieldDecl, StructDecl, TypeExpr};
 use syn::{DeriveInput, Field, spanned::Spanned};
 
 use crate::item::{self, Attributes};
-use crate::witness;
+use crate::{material, witness};
 
 pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStream {
     let DeriveInput { ident, vis, .. } = item;
@@ -28,7 +28,8 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStrea
         quote!(#name: #value)
     });
     let codec = codec(&fields, &layout);
-    let visit_handles = item::visit_handles(fields.iter().copied());
+    let (visit, saving) = (item::visit(fields.iter().copied()), material::saving(&fields));
+    let reflection = head.is_some().then(|| material::reflection(ident, &fields));
     let fingerprint = quote!(#layout.packing.fingerprint);
     let (helper, export) = (
         witness::helper_agrees(&declaration.naming, &fingerprint),
@@ -53,13 +54,15 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput) -> TokenStrea
             const IDENTITY: u64 = ::shader_runtime::__private::fingerprint::of_name(#name);
             fn initial() -> Self { ::core::default::Default::default() }
             #codec
-            #visit_handles
+            #visit
+            #saving
         }
 
         ::shader_runtime::__table!(#vis #ident, #name, { #layout.packing.total_words() });
         impl ::shader_runtime::Matches<{ #fingerprint }> for #ident {}
         const _: () = { #helper };
         #export
+        #reflection
         #faults
     }
 }

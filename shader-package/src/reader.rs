@@ -102,6 +102,22 @@ impl Package {
         })
     }
 
+    /// Whether `other` has the program `name` with the same interface and code.
+    pub fn same_program(&self, other: &Self, name: &str) -> bool {
+        let Some((ours, theirs)) = self.program(name).zip(other.program(name)) else { return false };
+        let code = |package: &Self, id: &Option<ShaderId>| {
+            let blob = &package.0.index.blobs[package.0.index.shaders[id.as_ref()?.0 as usize].code as usize];
+            Some((blob.len, blob.checksum))
+        };
+        (ours.root, &ours.dimensions, &ours.entry_points, &ours.targets)
+            == (theirs.root, &theirs.dimensions, &theirs.entry_points, &theirs.targets)
+            && ours
+                .shaders
+                .iter()
+                .map(|id| code(self, id))
+                .eq(theirs.shaders.iter().map(|id| code(other, id)))
+    }
+
     /// The Vulkan features that its shaders need between them, sorted.
     pub fn features(&self) -> Vec<&str> {
         let reflections = self.0.reflections.iter().flatten();

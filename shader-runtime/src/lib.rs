@@ -22,6 +22,10 @@ extern crate self as shader_runtime;
 #[path = "private.rs"]
 pub mod __private;
 pub mod d3d12;
+#[cfg(feature = "hot-reload")]
+pub mod hot_reload;
+pub mod library;
+pub mod material;
 mod program;
 mod sampler;
 mod table;
@@ -46,8 +50,8 @@ pub use program::{Binding, EnumChoice, PermutationKey, Program, ProgramError, Va
 pub use sampler::{AddressMode, Filter, SamplerPreset};
 pub use table::{PackError, Packed, Table};
 pub use traits::{
-    Field, HandleVisitor, Matches, NO_ROOT, Plain, ShaderData, ShaderStruct, ShaderType, UNTYPED, Untyped,
-    as_bytes,
+    Field, Matches, NO_ROOT, Plain, Reference, ShaderData, ShaderStruct, ShaderType, UNTYPED, Untyped,
+    Visitor, as_bytes,
 };
 pub use types::*;
 pub use vertex::{Vertex, VertexAttribute, VertexField, VertexLayout};
@@ -79,6 +83,7 @@ pub use shader_macros::shader_const;
 
 /// The macros, field types and traits.
 pub mod prelude {
+    pub use crate::material::{Material, MaterialRef};
     pub use crate::types::*;
     pub use crate::{ShaderData, ShaderStruct, Table, as_bytes, field_range};
     pub use crate::{shader_const, shader_enum, shader_struct};

@@ -8,6 +8,7 @@ pub use shader_layout::{
     Lanes, Packing, Placed, Placement, Rules, Run, Shape, TableLayout, fault, fingerprint,
 };
 
+pub use crate::material::value::{load_field, save_fields};
 use crate::table::{read_integer, write_integer};
 use crate::{Enum, InvalidEnum, PackError, Package, Plain, ShaderEnum, ShaderType, Table};
 
@@ -238,12 +239,29 @@ macro_rules! __same_as {
             const PACKING: $crate::__private::Packing = <$stored as $crate::Field>::PACKING;
             const IDENTITY: u64 = <$stored as $crate::Field>::IDENTITY;
 
+            fn save(
+                &self,
+                assets: &dyn $crate::material::Assets,
+            ) -> ::core::result::Result<$crate::material::Value, ::std::string::String> {
+                $crate::Field::save(&$crate::__private::convert::<Self, $stored>(*self), assets)
+            }
+
+            fn load(
+                &mut self,
+                saved: &$crate::material::Value,
+                assets: &mut dyn $crate::material::Assets,
+            ) -> ::core::result::Result<(), ::std::string::String> {
+                let mut stored = $crate::__private::convert::<Self, $stored>(*self);
+                $crate::Field::load(&mut stored, saved, assets)
+                    .map(|()| *self = $crate::__private::convert(stored))
+            }
+
             fn initial() -> Self {
                 $initial
             }
 
-            fn visit_handles(&self, visit: &mut $crate::HandleVisitor<'_>) {
-                $crate::Field::visit_handles(&$crate::__private::convert::<Self, $stored>(*self), visit);
+            fn visit(&self, visitor: &mut $crate::Visitor<'_>) {
+                $crate::Field::visit(&$crate::__private::convert::<Self, $stored>(*self), visitor);
             }
 
             #[inline]
@@ -320,6 +338,23 @@ macro_rules! __enum_field {
             const PACKING: $crate::__private::Packing = <$crate::Enum<$type> as $crate::Field>::PACKING;
             const IDENTITY: u64 = <$crate::Enum<$type> as $crate::Field>::IDENTITY;
 
+            fn save(
+                &self,
+                assets: &dyn $crate::material::Assets,
+            ) -> ::core::result::Result<$crate::material::Value, ::std::string::String> {
+                $crate::Field::save(&$crate::Enum::new(*self), assets)
+            }
+
+            fn load(
+                &mut self,
+                saved: &$crate::material::Value,
+                assets: &mut dyn $crate::material::Assets,
+            ) -> ::core::result::Result<(), ::std::string::String> {
+                let mut stored = $crate::Enum::new(*self);
+                $crate::Field::load(&mut stored, saved, assets)?;
+                stored.get().map(|variant| *self = variant).map_err(|error| error.to_string())
+            }
+
             fn initial() -> Self {
                 <Self as $crate::ShaderEnum>::INITIAL()
             }
@@ -358,4 +393,26 @@ macro_rules! __flags {
             }
         }
     };
+}
+
+/// Declares `hot_reload()`, with the build's saved settings.
+#[cfg(feature = "hot-reload")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __hot_reload {
+    ($saved:expr) => {
+        /// Recompiles these programs when their files change.
+        #[allow(dead_code)]
+        pub fn hot_reload() -> $crate::hot_reload::HotReload {
+            $crate::hot_reload::HotReload::new($saved, package())
+        }
+    };
+}
+
+/// Without the feature, the saved settings are never included.
+#[cfg(not(feature = "hot-reload"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __hot_reload {
+    ($saved:expr) => {};
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use shader_layout::{HandleKind, Packing, Run, Shape, fingerprint};
 
+use crate::material::{Assets, Value};
 use crate::{InvalidEnum, PackError};
 
 /// The fingerprint of a program without root constants. It takes `()`.
@@ -10,8 +11,19 @@ pub const NO_ROOT: u64 = fingerprint::NONE;
 /// The fingerprint of root constants or a binding that no Rust type describes. See [`Untyped`].
 pub const UNTYPED: u64 = fingerprint::UNTYPED;
 
-/// Is told the kind and heap index of each handle that is set.
-pub type HandleVisitor<'a> = dyn FnMut(HandleKind, u32) + 'a;
+/// Something that a value refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reference {
+    /// A handle that is set, with its heap index.
+    Handle(HandleKind, u32),
+    Material {
+        name: &'static str,
+        block: u32,
+    },
+}
+
+/// Is told of each [`Reference`] in a value.
+pub type Visitor<'a> = dyn FnMut(Reference) + 'a;
 
 /// A type that a table can hold.
 #[diagnostic::on_unimplemented(
@@ -29,8 +41,36 @@ pub trait Field: Copy + 'static {
     /// Its value in a default struct: its `Default`, for arrays of any length too.
     fn initial() -> Self;
 
-    /// Reports the handles inside it.
-    fn visit_handles(&self, _visit: &mut HandleVisitor<'_>) {}
+    /// Reports the handles and materials that it refers to.
+    fn visit(&self, _visitor: &mut Visitor<'_>) {}
+
+    /// Its value for a saved material. By default that is its packed words.
+    #[doc(hidden)]
+    fn save(&self, _assets: &dyn Assets) -> Result<Value, String> {
+        let (mut words, mut has_reference) = (vec![0; Self::PACKING.total_words()], false);
+        self.visit(&mut |_| has_reference = true);
+        if has_reference {
+            return Err(
+                "a handle in an in-place struct cannot be saved by name: make that struct a table".into()
+            );
+        }
+        self.write(&mut words, &Run::alone(Self::PACKING), 0).map_err(|error| error.to_string())?;
+        let layout = Value::Text(format!("{:016x}", Self::PACKING.fingerprint));
+        Ok(Value::List([layout].into_iter().chain(words.into_iter().map(Value::number)).collect()))
+    }
+
+    #[doc(hidden)]
+    fn load(&mut self, saved: &Value, _assets: &mut dyn Assets) -> Result<(), String> {
+        let items = saved.to_list(1 + Self::PACKING.total_words()).ok();
+        let items =
+            items.filter(|items| items[0] == Value::Text(format!("{:016x}", Self::PACKING.fingerprint)));
+        let items = items
+            .ok_or("its in-place struct has changed since it was saved; a table is saved by field name")?;
+        let words = items[1..].iter().map(Value::to_number).collect::<Result<Vec<u32>, _>>()?;
+        Self::read(&words, &Run::alone(Self::PACKING), 0)
+            .map(|value| *self = value)
+            .map_err(|error| error.to_string())
+    }
 
     /// Sets its bits in zeroed `words`, as the leaves of `run` from `first` on.
     #[doc(hidden)]
@@ -69,7 +109,7 @@ pub unsafe trait ShaderStruct: Copy + 'static {
     const INITIAL: fn() -> Self = crate::__private::zeroed;
 
     #[doc(hidden)]
-    fn visit_handles(&self, _visit: &mut HandleVisitor<'_>) {}
+    fn visit(&self, _visitor: &mut Visitor<'_>) {}
 }
 
 /// A value that can be handed to the GPU.
@@ -140,8 +180,8 @@ impl<T: ShaderStruct> Field for T {
         T::INITIAL()
     }
 
-    fn visit_handles(&self, visit: &mut HandleVisitor<'_>) {
-        ShaderStruct::visit_handles(self, visit);
+    fn visit(&self, visitor: &mut Visitor<'_>) {
+        ShaderStruct::visit(self, visitor);
     }
 
     #[inline]

@@ -3,6 +3,10 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+mod types;
+
+pub use types::SHARED_TYPES;
+
 macro_rules! files {
     ($($name:literal),* $(,)?) => {
         &[$((concat!("shader/", $name, ".hlsli"), include_str!(concat!("../shader/", $name, ".hlsli")))),*]
@@ -10,7 +14,25 @@ macro_rules! files {
 }
 
 /// Each header's path, as it is included, and its text.
-pub const FILES: &[(&str, &str)] = files!["bits", "core", "heap", "samplers"];
+pub const FILES: &[(&str, &str)] = files![
+    "bits",
+    "bsdf",
+    "color",
+    "core",
+    "debug_draw",
+    "debug_draw_stages",
+    "fullscreen",
+    "gltf",
+    "heap",
+    "lighting",
+    "packing",
+    "random",
+    "samplers",
+    "sampling",
+    "surface",
+    "surface_stages",
+    "target"
+];
 
 /// What the name of each of the heap's arrays starts with.
 pub const HEAP_VARIABLE_PREFIX: &str = "shader_heap_";

@@ -1,7 +1,7 @@
 //! The header of a table: its words, the struct as it was declared, and the functions between them.
 
-use shader_layout::model::{Field, Member, Model, Struct, Type};
-use shader_layout::{HandleKind, Position, Run, Scalar, ScalarKind};
+use shader_layout::model::{Field, Kind, Member, Model, Struct, Type};
+use shader_layout::{HandleKind, MATERIAL_BLOCK_BYTES, Position, Run, Scalar, ScalarKind};
 
 use super::Header;
 use super::dependencies::Dependencies;
@@ -51,6 +51,10 @@ pub(super) fn write(
     }
     header.line(format!("void Store{name}(RWByteAddressBuffer buffer, uint offset, {data} data) {{ buffer.Store<{data}>(offset, data); }}"));
     header.line(format!("void Store{name}(RWByteAddressBuffer buffer, uint offset, {name} value) {{ Store{name}(buffer, offset, Pack{name}(value)); }}"));
+    if one.kind == Kind::Material {
+        let load = format!("return Load{name}(materials, block * {MATERIAL_BLOCK_BYTES});");
+        header.line(format!("{name} Load{name}Block(ByteAddressBuffer materials, uint block) {{ {load} }}"));
+    }
 }
 
 fn write_struct(header: &mut Header, model: &Model, one: &Struct) {

@@ -165,7 +165,7 @@ impl<'a> Index<'a> {
         let (name, qualifier) =
             path.split_last().map_or(("", &[][..]), |(name, qualifier)| (name, qualifier));
         self.consulted.borrow_mut().insert(name.into());
-        if matches!(qualifier.first().map(String::as_str), Some("std" | "core" | "glam" | "shader_runtime")) {
+        if matches!(qualifier.first().map(String::as_str), Some("std" | "core" | "glam")) {
             return Found::Nothing(path);
         }
 

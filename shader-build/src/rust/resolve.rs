@@ -38,6 +38,7 @@ pub(super) struct Resolved {
 pub(super) struct Resolver<'a> {
     pub index: &'a Index<'a>,
     pub model: Model,
+    library_names: BTreeSet<String>,
     /// Enum variants, by entry and Rust name.
     pub variants: HashMap<(usize, String), i128>,
     /// Structs that are pointed to, and so are resolved after what points to them.
@@ -59,10 +60,23 @@ enum Parsed {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn run(index: &'a Index<'a>) -> Result<Resolved, ScanError> {
-        let (model, variants, pointed_to, done, open, names, diagnostics) = Default::default();
-        let mut this =
-            Self { index, model, variants, pointed_to, done, open, names, diagnostics, unparsed: None };
+    /// `library` holds the declarations that are there without being written.
+    pub fn run(index: &'a Index<'a>, library: Model) -> Result<Resolved, ScanError> {
+        let model = without_shadowed(library, index);
+        let library_names = model.structs.keys().chain(model.enums.keys()).cloned().collect();
+        let (variants, pointed_to, done, open, names, diagnostics) = Default::default();
+        let mut this = Self {
+            index,
+            model,
+            library_names,
+            variants,
+            pointed_to,
+            done,
+            open,
+            names,
+            diagnostics,
+            unparsed: None,
+        };
         let all = || 0..index.entries.len();
         let has = |entry: usize, presence| index.entries[entry].presence == presence;
         if let Some(entry) = all()
@@ -183,7 +197,13 @@ impl<'a> Resolver<'a> {
     /// Reserves a declaration's HLSL name.
     pub fn claim_name(&mut self, naming: &Naming, entry: usize) -> Outcome<()> {
         let first = *self.names.entry(naming.hlsl.to_lowercase()).or_insert(entry);
-        if first == entry {
+        if self.library_names.contains(&naming.hlsl) {
+            return Err(self.error(
+                entry,
+                naming.span,
+                format!("the HLSL library has a `{}`: choose another name", naming.hlsl),
+            ));
+        } else if first == entry {
             return Ok(());
         }
         let (name, places) = (&naming.hlsl, [first, entry].map(|entry| self.index.place(entry)));
@@ -383,7 +403,7 @@ impl<'a> Resolver<'a> {
         match if names == ["Self"] { Found::Entry(from) } else { self.index.find(names.clone(), from, true) } {
             Found::Entry(entry) => Ok(Ok(entry)),
             Found::Ambiguous(first, second) => Err(self.ambiguous(from, span, first, second)),
-            Found::Nothing(full) => full.last().and_then(|name| builtin_type(name)).map(Err).ok_or_else(|| {
+            Found::Nothing(full) => full.last().and_then(|name| builtin_type(name).or_else(|| self.library_type(name))).map(Err).ok_or_else(|| {
                 let message = format!(
                     "shader-build cannot find the type `{}`: declare it with `#[shader_struct]` outside any macro or function, add \
                      its crate with `Build::types_from_crate`, or say what it holds with `#[shader(as = ..)]`",
@@ -392,6 +412,11 @@ impl<'a> Resolver<'a> {
                 self.error(from, span, message)
             }),
         }
+    }
+
+    fn library_type(&self, name: &str) -> Option<Type> {
+        let name = self.library_names.get(name)?.clone();
+        Some(if self.model.enums.contains_key(&name) { Type::BareEnum(name) } else { Type::Struct(name) })
     }
 
     fn array(&mut self, element: Type, length: &Length, from: usize) -> Outcome<Type> {
@@ -432,6 +457,27 @@ impl<'a> Resolver<'a> {
         let ordinal =
             index.files[place.file].1[..place.item].iter().filter(|item| item.kind.is_shared()).count();
         Some((place.file, ordinal, fingerprint))
+    }
+}
+
+/// A user's declaration replaces the library's of that name, and takes along those that depend on it.
+fn without_shadowed(mut library: Model, index: &Index) -> Model {
+    let is_shadowed = |name: &String| {
+        index.named(name).iter().any(|entry| {
+            index.item(*entry).kind.is_shared() && index.entries[*entry].presence <= Presence::Unreached
+        })
+    };
+    library.enums.retain(|name, _| !is_shadowed(name));
+    library.structs.retain(|name, _| !is_shadowed(name));
+    loop {
+        let is_missing = |ty: &Type| match ty.innermost() {
+            Type::Flags(name) => !library.enums.contains_key(name),
+            _ => crate::hlsl::struct_named(ty).is_some_and(|name| !library.structs.contains_key(name)),
+        };
+        let broken =
+            library.structs.values().find(|one| one.fields.iter().any(|field| is_missing(&field.ty)));
+        let Some(name) = broken.map(|one| one.name.clone()) else { return library };
+        library.structs.remove(&name);
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Scan {
     consulted: BTreeSet<String>,
     fingerprints: BTreeMap<String, u64>,
     model: ByteBuf,
+    /// The model of the HLSL library's own types, which never changes.
+    library: ByteBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,9 +106,16 @@ impl Scan {
             .iter()
             .map(|one| (one.configuration.package.clone(), one.configuration.library.clone()))
             .collect();
-        let mut scan = Self { inputs, crates: names, folders, ..Self::default() };
+        let library = files::decode_value(&scan.library).map_or_else(|| library_model(&project.root), Ok)?;
+        let mut scan = Self {
+            inputs,
+            crates: names,
+            folders,
+            library: files::encode(&library).into(),
+            ..Self::default()
+        };
         let mut index = Index::new(&project.root, &crates, known);
-        let outcome = with_large_stack(&mut index, |index| Resolver::run(index))?;
+        let outcome = with_large_stack(&mut index, |index| Resolver::run(index, library))?;
         let paths = index.files.iter().map(|(file, _)| project.root.join(&file.path));
         let resolved = outcome.map_err(|error| match error {
             ScanError::Syntax { place, .. } => {
@@ -216,6 +225,21 @@ impl From<Diagnostic> for ScanError {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::Declarations(diagnostic.into())
     }
+}
+
+/// Reads the library's declarations as a crate of one file.
+fn library_model(root: &Path) -> Result<Model, ScanError> {
+    let path = "shader-library/lib.rs".to_owned();
+    let known = HashMap::from([(
+        path.clone(),
+        SourceFile::new(path.clone(), 0, shader_library::SHARED_TYPES.as_bytes()).0,
+    )]);
+    let crates = [Crate {
+        configuration: Configuration::default(),
+        source_folder: "shader-library/".into(),
+        paths: vec![path],
+    }];
+    Ok(Resolver::run(&Index::new(root, &crates, known), Model::default())?.model)
 }
 
 /// Resolving recurses as deeply as the limits allow, in unoptimised code, and a main thread may have only 1 MB.

@@ -117,7 +117,7 @@ impl StructDecl {
     pub fn material_head() -> syn::Field {
         syn::parse_quote! {
             /// What any shader can read of a material without knowing its type.
-            pub head: ::shader_runtime::MaterialHead
+            pub head: ::shader_runtime::library::MaterialHead
         }
     }
 

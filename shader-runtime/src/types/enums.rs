@@ -8,6 +8,8 @@ use shader_layout::{Packing, Shape};
 
 use super::marked_integer;
 use crate::ShaderType;
+use crate::material::value::{load_variant, save_variant};
+use crate::material::{Assets, Value};
 
 /// An enum declared with `#[shader_enum]`.
 #[diagnostic::on_unimplemented(
@@ -95,12 +97,30 @@ impl<E: ShaderEnum> Flags<E> {
 }
 
 marked_integer!(Enum<E: ShaderEnum>, u32, shape: Shape::wrapper(Wrapper::Enum, E::FINGERPRINT), packing: Packing::enumeration(E::VALUES, Self::SHAPE.fingerprint), {
+    fn save(&self, _: &dyn Assets) -> Result<Value, String> {
+        Ok(save_variant(*self))
+    }
+
+    fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
+        load_variant::<E>(saved).map(|value| self.0 = value)
+    }
+
     fn initial() -> Self {
         Self::new(E::INITIAL())
     }
 });
 
 marked_integer!(Flags<E: ShaderEnum>, u32, shape: Shape::wrapper(Wrapper::Flags, E::FINGERPRINT), packing: Packing::enumeration(E::VALUES, Self::SHAPE.fingerprint), {
+    fn save(&self, _: &dyn Assets) -> Result<Value, String> {
+        let bits = (0..32).map(|bit| 1 << bit).filter(|bit| self.0 & bit != 0);
+        Ok(Value::List(bits.map(|bit| save_variant(Enum::<E>::from_u32(bit))).collect()))
+    }
+
+    fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
+        let Value::List(flags) = saved else { return Err(saved.unlike("a list of flags")) };
+        flags.iter().try_fold(0, |bits, flag| Ok(bits | load_variant::<E>(flag)?)).map(|bits| self.0 = bits)
+    }
+
     fn initial() -> Self {
         Self::EMPTY
     }

@@ -3,6 +3,7 @@
 use glam::*;
 use shader_layout::{Packing, Run, Shape};
 
+use crate::material::{Assets, Value};
 use crate::{Field, InvalidEnum, PackError, ShaderType, Transform3x4};
 
 /// Types that have exactly the bytes of an array.
@@ -46,6 +47,15 @@ macro_rules! padded {
         impl Field for $type {
             const PACKING: Packing = <$array>::PACKING;
             const IDENTITY: u64 = Self::SHAPE.fingerprint;
+
+            fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
+                self.$to_array().save(assets)
+            }
+
+            fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
+                let mut array = self.$to_array();
+                array.load(saved, assets).map(|()| array).map($from_array).map(|loaded| *self = loaded)
+            }
 
             fn initial() -> Self {
                 Self::default()

@@ -7,7 +7,8 @@ use std::{fmt, marker::PhantomData};
 use shader_layout::{HandleKind, Packing, Shape};
 
 use super::marked_integer;
-use crate::{Field, HandleVisitor};
+use crate::material::{AssetKind, Assets, Value, load_asset, save_asset};
+use crate::{Field, Visitor};
 
 /// A handle of one heap index.
 pub trait Handle: Field {
@@ -67,12 +68,20 @@ macro_rules! handles {
             shape: Shape::handle(Self::KIND, 0 $(+ $element::IDENTITY)?),
             packing: Packing::handle(Self::KIND, 0 $(+ $element::IDENTITY)?),
             {
+                fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
+                    save_asset(AssetKind::Handle(Self::KIND), self.0, assets)
+                }
+
+                fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
+                    load_asset(AssetKind::Handle(Self::KIND), saved, assets).map(|index| self.0 = index)
+                }
+
                 fn initial() -> Self {
                     Self::UNSET
                 }
 
-                fn visit_handles(&self, visit: &mut HandleVisitor<'_>) {
-                    self.index().into_iter().for_each(|index| visit(Self::KIND, index));
+                fn visit(&self, visitor: &mut Visitor<'_>) {
+                    self.index().into_iter().for_each(|index| visitor(crate::Reference::Handle(Self::KIND, index)));
                 }
             }
         );
@@ -148,13 +157,22 @@ marked_integer!(
     shape: Shape::handle(HandleKind::AppendBuffer, T::IDENTITY),
     packing: Packing::handle(HandleKind::AppendBuffer, T::IDENTITY),
     {
+        fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
+            self.items().save(assets).and_then(|items| Ok(Value::List(vec![items, self.counter().save(assets)?])))
+        }
+
+        fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
+            let (mut items, mut counter, saved) = (self.items(), self.counter(), saved.to_list(2)?);
+            items.load(&saved[0], assets).and(counter.load(&saved[1], assets)).map(|()| *self = Self::new(items, counter))
+        }
+
         fn initial() -> Self {
             Self::UNSET
         }
 
-        fn visit_handles(&self, visit: &mut HandleVisitor<'_>) {
-            self.items().visit_handles(visit);
-            self.counter().visit_handles(visit);
+        fn visit(&self, visitor: &mut Visitor<'_>) {
+            self.items().visit(visitor);
+            self.counter().visit(visitor);
         }
     }
 );

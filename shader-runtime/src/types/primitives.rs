@@ -3,12 +3,13 @@
 use shader_layout::fingerprint::{self, Wrapper};
 use shader_layout::{Packing, Run, Scalar, ScalarKind, Shape};
 
+use crate::material::{Assets, Value};
 use crate::table::{read_integer, write_integer};
-use crate::{Field, HandleVisitor, InvalidEnum, PackError, ShaderType, Snorm8, Snorm16, Unorm8, Unorm16};
+use crate::{Field, InvalidEnum, PackError, ShaderType, Snorm8, Snorm16, Unorm8, Unorm16, Visitor};
 
 /// Each type is packed through the integer of its size, whose sign says whether it is sign-extended.
 macro_rules! scalars {
-    ($($type:ty: $kind:ident as $integer:ty,)*) => {$(
+    ($($type:ty: $kind:ident as $integer:ty, saved as $text:ty;)*) => {$(
         // SAFETY: a number is `Pod`, and its shape is made from its size.
         unsafe impl ShaderType for $type {
             const SHAPE: Shape = Shape::scalar(Scalar::new(ScalarKind::$kind, size_of::<Self>() as u8));
@@ -17,6 +18,14 @@ macro_rules! scalars {
         impl Field for $type {
             const PACKING: Packing = Packing::scalar(Scalar::new(ScalarKind::$kind, size_of::<Self>() as u8));
             const IDENTITY: u64 = Self::SHAPE.fingerprint;
+
+            fn save(&self, _: &dyn Assets) -> Result<Value, String> {
+                Ok(Value::number(bytemuck::cast::<Self, $text>(*self)))
+            }
+
+            fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
+                saved.to_number::<$text>().map(|value| *self = bytemuck::cast(value))
+            }
 
             fn initial() -> Self {
                 Self::default()
@@ -45,28 +54,38 @@ macro_rules! scalars {
 }
 
 scalars! {
-    u8: Uint as u8,
-    u16: Uint as u16,
-    u32: Uint as u32,
-    u64: Uint as i64,
-    i8: Sint as i8,
-    i16: Sint as i16,
-    i32: Sint as i32,
-    i64: Sint as i64,
-    f32: Float as u32,
-    f64: Float as i64,
-    Unorm8: Unorm as u8,
-    Unorm16: Unorm as u16,
-    Snorm8: Snorm as i8,
-    Snorm16: Snorm as i16,
+    u8: Uint as u8, saved as u8;
+    u16: Uint as u16, saved as u16;
+    u32: Uint as u32, saved as u32;
+    u64: Uint as i64, saved as u64;
+    i8: Sint as i8, saved as i8;
+    i16: Sint as i16, saved as i16;
+    i32: Sint as i32, saved as i32;
+    i64: Sint as i64, saved as i64;
+    f32: Float as u32, saved as f32;
+    f64: Float as i64, saved as f64;
+    Unorm8: Unorm as u8, saved as u8;
+    Unorm16: Unorm as u16, saved as u16;
+    Snorm8: Snorm as i8, saved as i8;
+    Snorm16: Snorm as i16, saved as i16;
 }
 
 #[cfg(feature = "half")]
-scalars! { half::f16: Float as u16, }
+scalars! { half::f16: Float as u16, saved as half::f16; }
 
 impl Field for bool {
     const PACKING: Packing = Packing::boolean(Wrapper::Bool);
     const IDENTITY: u64 = Self::PACKING.fingerprint;
+
+    fn save(&self, _: &dyn Assets) -> Result<Value, String> {
+        Ok(Value::Bool(*self))
+    }
+
+    fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
+        let Value::Bool(value) = saved else { return Err(saved.unlike("true or false")) };
+        *self = *value;
+        Ok(())
+    }
 
     fn initial() -> Self {
         false
@@ -92,12 +111,20 @@ impl<T: Field, const N: usize> Field for [T; N] {
     const PACKING: Packing = T::PACKING.array(N);
     const IDENTITY: u64 = fingerprint::of_array(T::IDENTITY, N);
 
+    fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
+        self.iter().map(|element| element.save(assets)).collect::<Result<_, _>>().map(Value::List)
+    }
+
+    fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
+        self.iter_mut().zip(saved.to_list(N)?).try_for_each(|(element, saved)| element.load(saved, assets))
+    }
+
     fn initial() -> Self {
         [T::initial(); N]
     }
 
-    fn visit_handles(&self, visit: &mut HandleVisitor<'_>) {
-        self.iter().for_each(|element| element.visit_handles(visit));
+    fn visit(&self, visitor: &mut Visitor<'_>) {
+        self.iter().for_each(|element| element.visit(visitor));
     }
 
     #[inline]

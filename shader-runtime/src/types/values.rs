@@ -10,6 +10,7 @@ use shader_layout::fingerprint::Wrapper;
 use shader_layout::{Packing, Run, Shape};
 
 use super::marked_integer;
+use crate::material::{Assets, Value};
 use crate::{Field, InvalidEnum, PackError, ShaderType};
 
 /// A `bool` of four bytes, for in-place structs. Anything but zero is true. In HLSL it is a `uint`.
@@ -129,6 +130,15 @@ impl Field for Bool32 {
     const PACKING: Packing = Packing::boolean(Wrapper::Bool32);
     const IDENTITY: u64 = Self::SHAPE.fingerprint;
 
+    fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
+        self.get().save(assets)
+    }
+
+    fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
+        let mut value = false;
+        value.load(saved, assets).map(|()| *self = Self::new(value))
+    }
+
     fn initial() -> Self {
         Self::FALSE
     }
@@ -157,6 +167,14 @@ impl<T> DeviceAddress<T> {
 }
 
 marked_integer!(DeviceAddress<T: Field>, u64, shape: Shape::wrapper(Wrapper::Address, T::IDENTITY), packing: Packing::in_place(&Self::SHAPE), {
+    fn save(&self, _: &dyn Assets) -> Result<Value, String> {
+        if self.0 == 0 { Ok(Value::number(0)) } else { Err("a device address means nothing in another run".into()) }
+    }
+
+    fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
+        saved.to_number().map(|address| self.0 = address)
+    }
+
     fn initial() -> Self {
         Self::NULL
     }

@@ -18,9 +18,6 @@ pub struct HeadlessOptions {
     pub validation: bool,
     /// Enables just these, and not every feature that the device and this crate have in common.
     pub features: Option<Features>,
-    /// For presenting to a window after all.
-    pub instance_extensions: Vec<&'static CStr>,
-    pub device_extensions: Vec<&'static CStr>,
 }
 
 /// A Vulkan 1.3 device with one queue. It is the best GPU there is, or the one whose name contains the value of
@@ -65,12 +62,7 @@ impl Headless {
             options.features.clone().unwrap_or_else(usual).with(["dynamicRendering", "synchronization2"]);
         supported.require(&"this program", features.iter())?;
 
-        let extensions: Vec<_> = features
-            .extensions()
-            .iter()
-            .chain(&options.device_extensions)
-            .map(|name| name.as_ptr())
-            .collect();
+        let extensions: Vec<_> = features.extensions().iter().map(|name| name.as_ptr()).collect();
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
         let mut chain = features.chain()?;
@@ -93,10 +85,6 @@ impl Headless {
                 owner,
             })
         }
-    }
-
-    pub fn entry(&self) -> &ash::Entry {
-        &self.owner.entry
     }
 
     /// Its queue and that queue's family. Don't use the queue during [`Self::run`].
@@ -179,14 +167,7 @@ impl Owner {
         let debugging = [ext::debug_utils::NAME, ext::validation_features::NAME]
             .into_iter()
             .filter(|_| options.validation);
-        let extensions: Vec<_> = options
-            .instance_extensions
-            .iter()
-            .copied()
-            .chain(portability)
-            .chain(debugging)
-            .map(CStr::as_ptr)
-            .collect();
+        let extensions: Vec<_> = debugging.chain(portability).map(CStr::as_ptr).collect();
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let layers = [VALIDATION_LAYER.as_ptr()];
         let mut checks = vk::ValidationFeaturesEXT::default()

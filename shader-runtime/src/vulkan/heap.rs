@@ -11,7 +11,7 @@ use super::gpu::Owned;
 use super::layout::{PipelineLayout, SetLayout};
 use super::{BufferSlice, Error, Gpu, ImageView, Result};
 use crate::types::*;
-use crate::{AddressMode, Field, Filter, HandleKind, SamplerPreset};
+use crate::{AddressMode, Field, Filter, HandleKind, Reference, SamplerPreset};
 
 /// How many resources of each kind a heap holds. Each is lowered to what the device allows.
 ///
@@ -55,6 +55,8 @@ struct State {
     frame: u64,
     /// A frame, a binding and a slot, oldest first.
     retired: VecDeque<(u64, usize, u32)>,
+    /// What is kept until a frame has finished, oldest first.
+    kept: VecDeque<(u64, Box<dyn Send>)>,
 }
 
 #[derive(Default)]
@@ -119,7 +121,7 @@ impl Heap {
             PipelineLayout::new(gpu, [set_layout].into_iter().chain(root_buffers).collect(), root_bytes)?;
 
         let groups = capacities.map(|capacity| Slots { capacity, contents: vec![None], free: Vec::new() });
-        let state = Mutex::new(State { groups, frame: 0, retired: VecDeque::new() });
+        let state = Mutex::new(State { groups, frame: 0, retired: VecDeque::new(), kept: VecDeque::new() });
         let presets =
             SamplerPreset::all().map(|preset| create_sampler(gpu, preset)).collect::<Result<_>>()?;
         let heap = Self(Arc::new(Shared { state, set: sets[0], layout, presets, _pool: pool }));
@@ -178,6 +180,13 @@ impl Heap {
         Ok(())
     }
 
+    /// Keeps anything until the current frame has finished, and then drops it.
+    pub fn retire(&self, object: impl Send + 'static) {
+        let mut state = self.state();
+        let frame = state.frame;
+        state.kept.push_back((frame, Box::new(object)));
+    }
+
     /// Ends the frame being recorded, and gives its number.
     pub fn end_frame(&self) -> u64 {
         let mut state = self.state();
@@ -185,7 +194,7 @@ impl Heap {
         state.frame - 1
     }
 
-    /// Frees the slots that were released up to the end of `frame`.
+    /// Frees the slots and objects that were given up by the end of `frame`.
     ///
     /// # Safety
     /// The device must have finished that frame and all before it.
@@ -199,6 +208,10 @@ impl Heap {
             state.groups[group].free.push(index);
             state.retired.pop_front();
         }
+        let count = state.kept.partition_point(|(kept, _)| *kept <= frame);
+        let finished: Vec<_> = state.kept.drain(..count).collect();
+        // Dropping one may release a handle, which takes the lock.
+        drop((state, finished));
     }
 
     /// Binds the heap for every bindless pipeline of one kind. Binding a program that has ordinary descriptor
@@ -249,13 +262,15 @@ impl Heap {
         mut found: impl FnMut(HandleKind, Resource),
     ) -> Result<()> {
         let (state, mut outcome) = (self.state(), Ok(()));
-        value.visit_handles(
-            &mut |kind, index| match state.groups[group_of(kind)].contents.get(index as usize) {
-                _ if kind.is_sampler() => {}
-                Some(Some((_, resource))) => found(kind, *resource),
-                _ => outcome = Err(not_registered(kind, index)),
-            },
-        );
+        value.visit(&mut |reference| match reference {
+            Reference::Handle(kind, index) if !kind.is_sampler() => {
+                match state.groups[group_of(kind)].contents.get(index as usize) {
+                    Some(Some((_, resource))) => found(kind, *resource),
+                    _ => outcome = Err(not_registered(kind, index)),
+                }
+            }
+            _ => {}
+        });
         outcome
     }
 

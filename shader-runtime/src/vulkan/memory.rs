@@ -34,9 +34,14 @@ pub struct ImageView {
 
 /// A buffer that the host can read and write, and the device can use in any way.
 pub struct Buffer<T> {
-    buffer: Owned<vk::Buffer>,
-    _memory: Owned<vk::DeviceMemory>,
+    inner: DeviceBuffer<T>,
     mapped: NonNull<u8>,
+}
+
+/// A buffer in the device's own memory, which it can use in any way. Its contents start out undefined.
+pub struct DeviceBuffer<T> {
+    buffer: Owned<vk::Buffer>,
+    memory: Owned<vk::DeviceMemory>,
     len: usize,
     element: PhantomData<fn() -> T>,
 }
@@ -66,6 +71,17 @@ impl<T: ShaderData> BufferSlice<T> {
     /// `len` values that start `offset` bytes into `buffer`.
     pub fn new(buffer: vk::Buffer, offset: u64, len: usize) -> Self {
         Self { buffer, offset, size: (len * size_of::<T::Bytes>()) as u64, element: PhantomData }
+    }
+
+    /// `len` of its values, from index `first` on.
+    ///
+    /// # Panics
+    /// If it doesn't have them.
+    #[track_caller]
+    pub fn part(self, first: usize, len: usize) -> Self {
+        let size = size_of::<T::Bytes>() as u64;
+        assert!((first + len) as u64 * size <= self.size, "the range is outside the slice");
+        Self::new(self.buffer, self.offset + first as u64 * size, len)
     }
 }
 
@@ -111,54 +127,9 @@ impl ImageView {
     }
 }
 
-impl<T: ShaderData> Buffer<T> {
-    /// A buffer that holds `values`.
-    pub fn new(gpu: &Gpu, values: &[T]) -> Result<Self> {
-        let mut buffer = Self::zeroed(gpu, values.len())?;
-        buffer.write(0, values);
-        Ok(buffer)
-    }
-
-    /// A buffer of `len` values whose bytes are zero.
-    pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
-        use vk::BufferUsageFlags as Usage;
-        let size =
-            len.checked_mul(size_of::<T::Bytes>()).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?.max(4);
-        let optional = [
-            ("bufferDeviceAddress", Usage::SHADER_DEVICE_ADDRESS),
-            (
-                "accelerationStructure",
-                Usage::ACCELERATION_STRUCTURE_STORAGE_KHR
-                    | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR,
-            ),
-            ("rayTracingPipeline", Usage::SHADER_BINDING_TABLE_KHR),
-        ];
-        let usual = Usage::TRANSFER_SRC
-            | Usage::TRANSFER_DST
-            | Usage::UNIFORM_BUFFER
-            | Usage::STORAGE_BUFFER
-            | Usage::INDEX_BUFFER
-            | Usage::VERTEX_BUFFER
-            | Usage::INDIRECT_BUFFER;
-        let usage = optional
-            .iter()
-            .filter(|(feature, _)| gpu.features().contains(feature))
-            .fold(usual, |usage, (_, more)| usage | *more);
-        let device = gpu.device();
-        // SAFETY: the size isn't zero, each usage has its feature, and the memory fits the buffer and is mapped whole.
-        unsafe {
-            let buffer = gpu.own(
-                device
-                    .create_buffer(&vk::BufferCreateInfo::default().size(size as u64).usage(usage), None)?,
-            );
-            let host = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-            let memory = allocate(gpu, device.get_buffer_memory_requirements(buffer.handle), host)?;
-            device.bind_buffer_memory(buffer.handle, memory.handle, 0)?;
-            let mapped = device.map_memory(memory.handle, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())?;
-            let mapped = NonNull::new(mapped.cast::<u8>()).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
-            mapped.write_bytes(0, size);
-            Ok(Self { buffer, _memory: memory, mapped, len, element: PhantomData })
-        }
+impl<T: ShaderData> DeviceBuffer<T> {
+    pub fn new(gpu: &Gpu, len: usize) -> Result<Self> {
+        Self::in_memory(gpu, len, vk::MemoryPropertyFlags::DEVICE_LOCAL)
     }
 
     pub fn len(&self) -> usize {
@@ -187,6 +158,89 @@ impl<T: ShaderData> Buffer<T> {
         } else {
             0
         })
+    }
+
+    fn in_memory(gpu: &Gpu, len: usize, flags: vk::MemoryPropertyFlags) -> Result<Self> {
+        use vk::BufferUsageFlags as Usage;
+        let size =
+            len.checked_mul(size_of::<T::Bytes>()).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?.max(4);
+        let optional = [
+            ("bufferDeviceAddress", Usage::SHADER_DEVICE_ADDRESS),
+            (
+                "accelerationStructure",
+                Usage::ACCELERATION_STRUCTURE_STORAGE_KHR
+                    | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR,
+            ),
+            ("rayTracingPipeline", Usage::SHADER_BINDING_TABLE_KHR),
+        ];
+        let usual = Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST
+            | Usage::UNIFORM_BUFFER
+            | Usage::STORAGE_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::VERTEX_BUFFER
+            | Usage::INDIRECT_BUFFER;
+        let usage = optional
+            .iter()
+            .filter(|(feature, _)| gpu.features().contains(feature))
+            .fold(usual, |usage, (_, more)| usage | *more);
+        let device = gpu.device();
+        // SAFETY: the size isn't zero, each usage has its feature, and the memory fits the buffer.
+        unsafe {
+            let buffer = gpu.own(
+                device
+                    .create_buffer(&vk::BufferCreateInfo::default().size(size as u64).usage(usage), None)?,
+            );
+            let memory = allocate(gpu, device.get_buffer_memory_requirements(buffer.handle), flags)?;
+            device.bind_buffer_memory(buffer.handle, memory.handle, 0)?;
+            Ok(Self { buffer, memory, len, element: PhantomData })
+        }
+    }
+}
+
+impl<T> std::ops::Deref for Buffer<T> {
+    type Target = DeviceBuffer<T>;
+
+    fn deref(&self) -> &DeviceBuffer<T> {
+        &self.inner
+    }
+}
+
+impl Buffer<u32> {
+    /// Reads one word that the device may be writing.
+    pub(super) fn first_word(&self) -> u32 {
+        // SAFETY: every buffer has an aligned first word, and no reference to it is made.
+        unsafe { self.mapped.cast::<u32>().read_volatile() }
+    }
+}
+
+impl<T: ShaderData> Buffer<T> {
+    /// A buffer that holds `values`.
+    pub fn new(gpu: &Gpu, values: &[T]) -> Result<Self> {
+        let mut buffer = Self::zeroed(gpu, values.len())?;
+        buffer.write(0, values);
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` values whose bytes are zero.
+    pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
+        let inner = DeviceBuffer::in_memory(
+            gpu,
+            len,
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT,
+        )?;
+        // SAFETY: the memory is host-visible and new, and the mapping covers all the values.
+        unsafe {
+            let mapped = gpu.device().map_memory(
+                inner.memory.handle,
+                0,
+                vk::WHOLE_SIZE,
+                vk::MemoryMapFlags::empty(),
+            )?;
+            let mapped = NonNull::new(mapped.cast::<u8>()).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
+            mapped.write_bytes(0, len * size_of::<T::Bytes>());
+            Ok(Self { inner, mapped })
+        }
     }
 
     /// Its bytes. Whoever recorded a command that writes them promised to wait for it first.

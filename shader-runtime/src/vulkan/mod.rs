@@ -10,6 +10,7 @@
 
 mod barriers;
 mod cache;
+mod debug_draw;
 mod description;
 mod descriptors;
 mod error;
@@ -19,15 +20,19 @@ mod graphics;
 mod headless;
 mod heap;
 mod layout;
+mod materials;
 mod memory;
 mod pipeline;
 mod pipelines;
 mod ray_tracing;
+#[cfg(feature = "hot-reload")]
+mod reload;
 mod stages;
 mod statistics;
 
 pub use barriers::{Barriers, ImageUse};
 pub use cache::PipelineCache;
+pub use debug_draw::{DEBUG_ROOT, DebugDraw};
 pub use description::{PipelineDesc, SpecializationValue};
 pub use descriptors::DescriptorSets;
 pub use error::{Error, Result};
@@ -37,8 +42,11 @@ pub use graphics::{Attachments, GraphicsState};
 pub use headless::{Headless, HeadlessOptions};
 pub use heap::{Heap, HeapCapacity, Registrable};
 pub use layout::SetLayout;
-pub use memory::{Buffer, BufferSlice, Image, ImageDesc, ImageView};
+pub use materials::{MaterialBuffer, MaterialPass, SURFACE_ROOT, SurfaceStages};
+pub use memory::{Buffer, BufferSlice, DeviceBuffer, Image, ImageDesc, ImageView};
 pub use pipeline::Pipeline;
 pub use pipelines::{PipelineFactory, Pipelines};
 pub use ray_tracing::{HitGroup, RayTracingState};
+#[cfg(feature = "hot-reload")]
+pub use reload::NewPipelines;
 pub use statistics::DriverStatistics;

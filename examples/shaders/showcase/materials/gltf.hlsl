@@ -1,0 +1,3 @@
+#include "shader/gltf.hlsli"
+
+MATERIAL_PASSES(GltfMaterial, GltfSurface)

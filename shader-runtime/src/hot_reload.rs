@@ -1,0 +1,173 @@
+//! Recompiles shaders while the program runs. Start from the generated `shaders::hot_reload()`.
+
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
+use std::{fmt, time::Duration};
+
+use shader_compile::watch::{StopOnDrop, Watcher};
+use shader_compile::{Compiler, Manifest, Project, SavedProject, files};
+
+use crate::{Package, Variant};
+
+/// The build's settings and types, as they were when this executable was built.
+#[must_use]
+pub struct HotReload {
+    saved: &'static [u8],
+    running: Package,
+}
+
+/// Results from the background thread. Dropping it ends the thread and its DXC processes.
+pub struct Reloads<T> {
+    results: Receiver<Result<T, ReloadError>>,
+    stop: Option<StopOnDrop>,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// Shaders that changed, and that still fit the running program's structs.
+#[derive(Debug)]
+pub struct Reload {
+    /// Every program. [`Variant::in_package`] finds yours.
+    pub package: Package,
+    /// The names of those that changed. It is empty if an error was only undone.
+    pub changed: Vec<String>,
+    /// As they would be printed, or empty.
+    pub warnings: String,
+}
+
+/// Why the last good shaders are still in use, as it would be printed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReloadError(pub String);
+
+impl HotReload {
+    #[doc(hidden)]
+    pub fn new(saved: &'static [u8], running: &Package) -> Self {
+        Self { saved, running: running.clone() }
+    }
+
+    /// Starts watching, for a renderer that owns its pipelines.
+    pub fn start(self) -> Result<Reloads<Reload>, ReloadError> {
+        self.start_with(Ok)
+    }
+
+    /// Starts watching. `finish` also runs on the background thread, so it can create pipelines there.
+    pub fn start_with<T: Send + 'static>(
+        self,
+        mut finish: impl FnMut(Reload) -> Result<T, ReloadError> + Send + 'static,
+    ) -> Result<Reloads<T>, ReloadError> {
+        let mut saved: SavedProject = files::unseal(self.saved)
+            .ok_or_else(|| ReloadError::new("this executable was built without its shaders"))?;
+        // A later build may rewrite its own headers, but ours must go on matching this executable.
+        saved.project.include_dir = saved
+            .project
+            .cache_dir
+            .join(format!("headers/{:032x}", files::digest_of(&(&saved.headers, shader_library::FILES))));
+        Project::write_headers(&saved.project.include_dir, std::mem::take(&mut saved.headers))
+            .map_err(ReloadError::new)?;
+        let watcher = Watcher::new(&saved.project).map_err(ReloadError::new)?;
+        let (stop, (sender, results)) = (watcher.stopper(), mpsc::channel());
+        let mut session = Session {
+            saved,
+            watcher,
+            compiler: Compiler::default(),
+            original: self.running.clone(),
+            latest: self.running,
+            manifest: None,
+        };
+        let thread = thread::Builder::new().name("shader reload".into()).spawn(move || {
+            session.compiler.warm_up(&session.saved.project, &session.saved.model);
+            let mut last_error = None;
+            // The first pass catches what was saved since the build.
+            loop {
+                let outcome = session.rebuild().transpose().filter(|outcome| {
+                    outcome.as_ref().map_or(true, |reload| !reload.changed.is_empty() || last_error.is_some())
+                });
+                if let Some(outcome) = outcome {
+                    let outcome = outcome
+                        .and_then(|reload| Ok((reload.package.clone(), finish(reload)?)))
+                        .map(|(package, finished)| {
+                            session.latest = package;
+                            finished
+                        });
+                    let error = outcome.as_ref().err().cloned();
+                    if error.is_none() || error != last_error {
+                        let _ = sender.send(outcome);
+                    }
+                    last_error = error;
+                }
+                if !session.watcher.wait() {
+                    break;
+                }
+            }
+        });
+        Ok(Reloads { results, stop: Some(stop), thread: Some(thread.map_err(ReloadError::new)?) })
+    }
+}
+
+impl<T> Reloads<T> {
+    /// The next result, if there is one. It never blocks, so call it once a frame.
+    pub fn poll(&self) -> Option<Result<T, ReloadError>> {
+        self.results.try_recv().ok()
+    }
+
+    /// Waits for the next result, for tools and tests.
+    pub fn wait(&self, timeout: Duration) -> Option<Result<T, ReloadError>> {
+        self.results.recv_timeout(timeout).ok()
+    }
+}
+
+impl<T> Drop for Reloads<T> {
+    fn drop(&mut self) {
+        self.stop = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+struct Session {
+    saved: SavedProject,
+    watcher: Watcher,
+    compiler: Compiler,
+    /// The package that this executable's constants came from, and the last one handed out.
+    original: Package,
+    latest: Package,
+    manifest: Option<Manifest>,
+}
+
+impl Session {
+    /// Gives `None` if no input has changed.
+    fn rebuild(&mut self) -> Result<Option<Reload>, ReloadError> {
+        let SavedProject { project, model, .. } = &self.saved;
+        if self
+            .manifest
+            .as_ref()
+            .is_some_and(|manifest| manifest.is_current(project, |name| model.fingerprint_of(name)))
+        {
+            return Ok(None);
+        }
+        self.manifest = None;
+        let output = self.compiler.compile(project, model).map_err(ReloadError::new)?;
+        self.watcher.add_inputs(project, &output.manifest).map_err(ReloadError::new)?;
+        self.manifest = Some(output.manifest);
+        let package = Package::from_bytes(&output.package).map_err(ReloadError::new)?;
+        let differs = |name: &&String| !package.same_program(&self.latest, name);
+        let changed: Vec<String> =
+            package.programs().iter().map(|program| &program.name).filter(differs).cloned().collect();
+        let mut running =
+            Variant::all(&self.original).filter(|variant| changed.contains(&variant.info().name));
+        running.try_for_each(|variant| variant.in_package(&package).map(drop)).map_err(ReloadError::new)?;
+        Ok(Some(Reload { package, changed, warnings: output.warnings.to_string() }))
+    }
+}
+
+impl ReloadError {
+    pub fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl fmt::Display for ReloadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ReloadError {}
