@@ -19,8 +19,22 @@ pub(crate) struct Arguments {
     shader_model: String,
 }
 
+fn missing_feature(target: Target) -> Option<&'static str> {
+    match target {
+        Target::Glsl | Target::Essl if !cfg!(feature = "glsl") => Some("glsl"),
+        Target::Msl if !cfg!(feature = "msl") => Some("msl"),
+        Target::Wgsl if !cfg!(feature = "wgsl") => Some("wgsl"),
+        _ => None,
+    }
+}
+
 impl Arguments {
     pub fn new(project: &Project, program: &ProgramSettings, target: Target) -> Result<Self, Diagnostic> {
+        if let Some(feature) = missing_feature(target) {
+            return Err(Diagnostic::error(format!(
+                "the {target} target is not built in: add `features = [\"{feature}\"]` to shader-build in Cargo.toml"
+            )));
+        }
         let settings = &project.settings;
         let shader_model = program.shader_model.as_ref().unwrap_or(&settings.shader_model).replace('.', "_");
         if shader_model.strip_prefix("6_").is_none_or(|minor| minor.parse::<u8>().is_err()) {

@@ -23,6 +23,8 @@ mod plan;
 mod project;
 mod settings;
 mod spirv;
+#[cfg(feature = "translate")]
+mod translate;
 mod verify;
 #[cfg(feature = "watch")]
 pub mod watch;

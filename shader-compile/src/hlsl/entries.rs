@@ -89,6 +89,8 @@ fn stage_of_attributes(function: &Function, by_name: Option<Stage>) -> Option<St
     let has = |name| function.attribute(name).is_some();
     Some(match function.attribute("shader") {
         Some("amplification") => Stage::Task,
+        // DXC ignores the attribute on a helper.
+        _ if has("numthreads") && !function.returns_nothing() => return None,
         _ if has("numthreads") && has("outputtopology") => Stage::Mesh,
         _ if has("numthreads")
             && (by_name == Some(Stage::Task) || mentions(function.body, "DispatchMesh")) =>
@@ -170,6 +172,11 @@ mod tests {
             "void PS_light() {} void PS_main() { PS_light(); }",
             &[("PS_main", Some(Stage::Pixel))],
         );
+    }
+
+    #[test]
+    fn a_stray_attribute_on_a_helper_is_ignored() {
+        check("a.hlsl", "[numthreads(8,1,1)] bool is_visible(float4 at) { return true; }", &[]);
     }
 
     #[test]

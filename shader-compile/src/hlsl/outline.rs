@@ -102,6 +102,10 @@ impl<'a> Function<'a> {
         Some(self.prefix.get(at + 3).map_or("", |argument| argument.trim_matches('"')))
     }
 
+    pub fn returns_nothing(&self) -> bool {
+        self.prefix.contains(&"void")
+    }
+
     fn new(declaration: &[(usize, &'a str)], body: &'a str) -> Option<Self> {
         let mut depth = 0;
         let open = declaration.iter().position(|(_, token)| {

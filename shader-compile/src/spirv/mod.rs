@@ -1,5 +1,7 @@
 //! Reading and patching the SPIR-V that DXC has just validated.
 
+#[cfg(feature = "translate")]
+mod column_major;
 mod features;
 mod image_formats;
 pub(crate) mod module;
@@ -16,6 +18,12 @@ pub(crate) use reflect::reflect;
 pub(crate) fn patch(words: Vec<u32>, keeps_formats: bool) -> Result<Vec<u32>, String> {
     let fix_formats = |module: &Module, edits: &mut Edits| image_formats::fix(module, edits, keeps_formats);
     rewrite(words, &[&fix_formats, &repairs::repair, &root_arrays::select_rows, &non_uniform::mark])
+}
+
+/// The form that naga reads correctly.
+#[cfg(feature = "translate")]
+pub(crate) fn with_column_major_matrices(words: Vec<u32>) -> Result<Vec<u32>, String> {
+    rewrite(words, &[&column_major::transpose_storage])
 }
 
 /// How many instructions the functions of a module have, not counting line markers.

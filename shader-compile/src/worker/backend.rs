@@ -91,6 +91,12 @@ impl<'a> Backend<'a> {
         let keeps_formats = unit.job.target != Target::Spirv || unit.text.contains("image_format");
         let words = spirv::patch(bytemuck::pod_collect_to_vec(&code), keeps_formats)?;
         let entries = spirv::reflect(&words)?;
+        #[cfg(feature = "translate")]
+        if unit.job.target != Target::Spirv {
+            let (name, mut reflection) = entries.into_iter().next().ok_or("DXC's output has no entry point")?;
+            let source = crate::translate::translate(words, unit.stage, unit.job.target, &mut reflection)?;
+            return Ok((source.into_bytes(), vec![(name, reflection)]));
+        }
         Ok((bytemuck::cast_slice(&words).to_vec(), entries))
     }
 
