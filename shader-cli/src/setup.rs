@@ -49,21 +49,21 @@ pub fn install(format: Format) -> anyhow::Result<()> {
 }
 
 pub fn doctor(format: Format) -> anyhow::Result<()> {
+    // Vulkan goes first: its driver and layer may need a newer C++ library than the one that DXC would load.
+    let device = Headless::new().map(|gpu| (gpu.name().to_string(), gpu.features().clone()));
+    let has_layer = Headless::validated().is_ok();
+    let has = |feature: &str| device.as_ref().is_ok_and(|(_, features)| features.contains(feature));
     let compiler = dxc::locate().map_err(anyhow::Error::from).and_then(|found| Ok((version(&found)?, found)));
-    let device = Headless::new();
-    let has_heap = device
-        .as_ref()
-        .is_ok_and(|gpu| Features::default().with_heap().iter().all(|name| gpu.features().contains(name)));
     let report = json!({
         "dxc": compiler.as_ref().ok().map(|(_, found)| &found.library),
         "dxc_found_by": compiler.as_ref().ok().map(|(_, found)| format!("{:?}", found.origin)),
         "dxc_version": compiler.as_ref().ok().map(|(version, _)| version),
-        "device": device.as_ref().ok().map(|gpu| gpu.name()),
+        "device": device.as_ref().ok().map(|(name, _)| name),
         "device_error": device.as_ref().err().map(ToString::to_string),
-        "bindless": has_heap,
-        "mesh_shaders": device.as_ref().is_ok_and(|gpu| gpu.features().contains("meshShader")),
-        "ray_tracing": device.as_ref().is_ok_and(|gpu| gpu.features().contains("rayTracingPipeline")),
-        "validation_layer": Headless::validated().is_ok(),
+        "bindless": Features::default().with_heap().iter().all(has),
+        "mesh_shaders": has("meshShader"),
+        "ray_tracing": has("rayTracingPipeline"),
+        "validation_layer": has_layer,
     });
     let row = |(key, value): (&String, &Value)| {
         vec![key.replace('_', " "), value.as_str().map_or_else(|| value.to_string(), String::from)]
@@ -83,7 +83,7 @@ pub fn doctor(format: Format) -> anyhow::Result<()> {
 }
 
 fn version(found: &dxc::Installation) -> anyhow::Result<String> {
-    // SAFETY: the user's installation named this library, and no other thread is running yet.
+    // SAFETY: the user's installation named this library, and no other thread is running.
     let dxc = unsafe { dxc::Dxc::load(&found.library) }
         .map_err(anyhow::Error::msg)
         .with_context(|| format!("cannot load {}", found.library.display()))?;

@@ -26,7 +26,7 @@ pub struct Location {
 pub struct Diagnostic {
     pub level: Level,
     pub message: String,
-    pub location: Option<Location>,
+    pub location: Option<Box<Location>>,
     pub notes: Vec<String>,
 }
 
@@ -59,7 +59,7 @@ impl Diagnostic {
     }
 
     pub fn at(self, location: impl Into<Option<Location>>) -> Self {
-        Self { location: location.into(), ..self }
+        Self { location: location.into().map(Box::new), ..self }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {

@@ -16,6 +16,7 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub targets: Vec<Target>,
     pub shader_model: String,
+    #[serde(deserialize_with = "define_values")]
     pub defines: BTreeMap<String, String>,
     /// Extra arguments for DXC.
     pub flags: Vec<String>,
@@ -56,6 +57,7 @@ pub struct ProgramSettings {
     /// Limits it to these of the build's targets.
     pub targets: Option<Vec<Target>>,
     pub shader_model: Option<String>,
+    #[serde(deserialize_with = "define_values")]
     pub defines: BTreeMap<String, String>,
     pub flags: Vec<String>,
     pub include: Vec<PathBuf>,
@@ -164,4 +166,18 @@ impl Settings {
     pub fn program(&mut self, name: &str) -> &mut ProgramSettings {
         self.programs.entry(name.to_owned()).or_default()
     }
+}
+
+/// In a settings file, a define may also be an integer or a bool.
+fn define_values<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<BTreeMap<String, String>, D::Error> {
+    if !reader.is_human_readable() {
+        return BTreeMap::deserialize(reader);
+    }
+    let text = |(name, value)| match value {
+        toml::Value::String(text) => Ok((name, text)),
+        toml::Value::Integer(number) => Ok((name, number.to_string())),
+        toml::Value::Boolean(flag) => Ok((name, u8::from(flag).to_string())),
+        _ => Err(serde::de::Error::custom(format!("write the value of `{name}` in quotes"))),
+    };
+    BTreeMap::deserialize(reader)?.into_iter().map(text).collect()
 }

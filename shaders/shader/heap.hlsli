@@ -30,7 +30,7 @@
 
 // DECLARE_HEAP(Name, Type, group) views the heap as `Type`, where `group` is TEXTURES, RW_TEXTURES, BUFFERS,
 // SAMPLERS or ACCELERATION_STRUCTURES. HEAP(Name, index) is then a resource. The index may differ between
-// threads. HEAP is a macro because DXC cannot pass an RWStructuredBuffer on through two functions.
+// threads. HEAP is a macro because DXC cannot return an RWStructuredBuffer through two functions.
 #ifdef __spirv__
 #define DECLARE_HEAP(Name, Type, group) [[vk::binding(SHADER_HEAP_##group, SHADER_HEAP_SET)]] Type shader_heap_##Name[];
 #ifdef SHADER_MARKS_NON_UNIFORM

@@ -15,7 +15,7 @@ struct Point {
     float2 uv : TEXCOORD;
 };
 
-Point VS_main(Corner corner) {
+Point VS_main(CornerAttributes corner) {
     Pose pose = CreatePose(RootConstants);
     float4 placed = mul(pose.transform, float4(corner.position, 0, 1));
     Point output = { ClipFromYUp(placed), placed.xy, corner.uv * pose.repeats };

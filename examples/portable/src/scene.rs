@@ -42,7 +42,8 @@ pub fn corners() -> [Corner; 6] {
 
 /// Off the centre and sheared, so that a flipped picture or a transposed matrix shows.
 pub fn pose() -> Pose {
-    let columns = [[0.5, 0.0, 0.0, 0.0], [0.25, 0.5, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.126, 0.25, 0.5, 1.0]];
+    let columns =
+        [[0.5, 0.0, 0.0, 0.0], [0.25, 0.5, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.126, 0.25, 0.5, 1.0]];
     Pose { repeats: 2, transform: Mat4::from_cols_array_2d(&columns) }
 }
 

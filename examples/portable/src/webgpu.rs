@@ -3,7 +3,6 @@
 use std::error::Error;
 
 use shader_runtime::bytemuck::{self, bytes_of, cast_slice};
-use shader_runtime::prelude::*;
 use shader_runtime::{Shader, Stage, Target, VertexLayout};
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, TextureUsages};
@@ -38,8 +37,12 @@ impl WebGpu {
         let lighting = self.buffer(bytes_of(&scene::lighting()), BufferUsages::UNIFORM);
         let corners = self.buffer(cast_slice(&scene::corners()), BufferUsages::VERTEX);
         let pattern = texture(2, TextureUsages::TEXTURE_BINDING);
-        let pattern =
-            self.device.create_texture_with_data(&self.queue, &pattern, Default::default(), cast_slice(&scene::PATTERN));
+        let pattern = self.device.create_texture_with_data(
+            &self.queue,
+            &pattern,
+            Default::default(),
+            cast_slice(&scene::PATTERN),
+        );
         let pattern = pattern.create_view(&Default::default());
         let sampler = self.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u: wgpu::AddressMode::Repeat,
@@ -60,13 +63,21 @@ impl WebGpu {
             ],
         });
 
-        let target = self.device.create_texture(&texture(SIZE, TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC));
+        let target = self
+            .device
+            .create_texture(&texture(SIZE, TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC));
         let mut commands = self.device.create_command_encoder(&Default::default());
         let view = target.create_view(&Default::default());
-        let attachment =
-            wgpu::RenderPassColorAttachment { view: &view, depth_slice: None, resolve_target: None, ops: Default::default() };
-        let mut pass = commands
-            .begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() });
+        let attachment = wgpu::RenderPassColorAttachment {
+            view: &view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: Default::default(),
+        };
+        let mut pass = commands.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        });
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &group, &[]);
         pass.set_vertex_buffer(0, corners.slice(..));
@@ -74,7 +85,11 @@ impl WebGpu {
         drop(pass);
         self.read(commands, (SIZE * SIZE * 4) as usize, |commands, buffer| {
             let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(SIZE * 4), ..Default::default() };
-            commands.copy_texture_to_buffer(target.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer, layout }, target.size());
+            commands.copy_texture_to_buffer(
+                target.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                target.size(),
+            );
         })
     }
 
@@ -120,7 +135,11 @@ impl WebGpu {
                 module: &self.module(vertex),
                 entry_point: Some(&vertex.reflection.entry_name),
                 compilation_options: Default::default(),
-                buffers: &[Some(wgpu::VertexBufferLayout { array_stride, step_mode: Default::default(), attributes: &attributes })],
+                buffers: &[Some(wgpu::VertexBufferLayout {
+                    array_stride,
+                    step_mode: Default::default(),
+                    attributes: &attributes,
+                })],
             },
             fragment: Some(wgpu::FragmentState {
                 module: &self.module(pixel),
@@ -147,5 +166,6 @@ fn texture(side: u32, usage: TextureUsages) -> wgpu::TextureDescriptor<'static> 
         format: FORMAT,
         usage,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     }
 }

@@ -32,9 +32,8 @@ struct Rewriter<'a> {
 }
 
 pub(super) fn transpose_storage(module: &Module, edits: &mut Edits) {
-    let is_row_major = |found: &Instruction| {
-        found.op == op::MEMBER_DECORATE && found.operands[2] == decoration::ROW_MAJOR
-    };
+    let is_row_major =
+        |found: &Instruction| found.op == op::MEMBER_DECORATE && found.operands[2] == decoration::ROW_MAJOR;
     if !module.preamble.iter().any(is_row_major) {
         return;
     }
@@ -126,6 +125,10 @@ impl Rewriter<'_> {
             let is_name = matches!(annotation.op, op::NAME | op::MEMBER_NAME);
             let section = if is_name { &mut self.edits.names } else { &mut self.edits.decorations };
             section.extend(encode(annotation.op, &operands));
+            // The old type now only holds values, whose matrices no longer fit these offsets.
+            if !is_name {
+                self.edits.replace(*annotation, Vec::new());
+            }
         }
         self.stored_types.insert((ty, is_row_major), stored);
         stored
@@ -168,7 +171,8 @@ impl Rewriter<'_> {
     fn point(&mut self, place: &Place, id: u32) -> u32 {
         let stored = self.stored(place.ty, place.is_row_major);
         let pointer = self.declare(op::TYPE_POINTER, &[place.class, stored]);
-        self.code.extend(encode(op::ACCESS_CHAIN, &[&[pointer, id, place.variable], &place.indices[..]].concat()));
+        self.code
+            .extend(encode(op::ACCESS_CHAIN, &[&[pointer, id, place.variable], &place.indices[..]].concat()));
         stored
     }
 

@@ -47,8 +47,10 @@ pub(super) fn write(module: Module, target: Target, reflection: &mut Reflection)
         let Some(global) = global_of(&module, &binding) else { continue };
         let variable = format!("_group_{}_binding_{}_{suffix}", binding.set, binding.slot);
         if let Some(texture) = written.texture_mapping.get(&variable) {
-            binding.sampler = texture.sampler.and_then(|sampler| module.global_variables[sampler].name.clone());
-            binding.target_name = names.rename(&variable, &binding.name, binding.sampler.as_deref().unwrap_or(suffix));
+            binding.sampler =
+                texture.sampler.and_then(|sampler| module.global_variables[sampler].name.clone());
+            binding.target_name =
+                names.rename(&variable, &binding.name, binding.sampler.as_deref().unwrap_or(suffix));
             if binding.sampler.is_some() {
                 binding.kind = BindingKind::CombinedSampler;
             }
@@ -94,7 +96,8 @@ struct Names {
 impl Names {
     /// Calls `old` `first_second`, without the double underscores and `gl_` prefix that GLSL reserves.
     fn rename(&mut self, old: &str, first: &str, second: &str) -> String {
-        let parts = [first, second].into_iter().flat_map(|name| name.split(|c: char| !c.is_ascii_alphanumeric()));
+        let parts =
+            [first, second].into_iter().flat_map(|name| name.split(|c: char| !c.is_ascii_alphanumeric()));
         let mut name = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
         if name.starts_with("gl_") || name.starts_with(|c: char| c.is_ascii_digit()) {
             name.insert(0, '_');

@@ -31,7 +31,10 @@ pub(crate) fn translate(
     });
     let outcome = panic::catch_unwind(attempt).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
-        Err(format!("naga panicked: {}", text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default()))
+        Err(format!(
+            "naga panicked: {}",
+            text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default()
+        ))
     });
     outcome.map_err(|cause| {
         format!(
@@ -116,14 +119,17 @@ fn write_wgsl(module: &Module, reflection: &mut Reflection) -> Result<String, St
     validate(&written, Capabilities::all())?;
     reflection.entry_name = written.entry_points[0].name.clone();
     for binding in &mut reflection.bindings {
-        let name = global_of(&written, binding).and_then(|global| written.global_variables[global].name.clone());
+        let name =
+            global_of(&written, binding).and_then(|global| written.global_variables[global].name.clone());
         binding.target_name = name.unwrap_or_default();
     }
     Ok(source)
 }
 
 fn validate(module: &Module, capabilities: Capabilities) -> Result<ModuleInfo, String> {
-    Validator::new(ValidationFlags::all(), capabilities).validate(module).map_err(|error| explain(error.into_inner()))
+    Validator::new(ValidationFlags::all(), capabilities)
+        .validate(module)
+        .map_err(|error| explain(error.into_inner()))
 }
 
 /// For a target without specialisation constants: they take their default values.
@@ -137,8 +143,9 @@ fn specialize(
     if std::mem::take(&mut reflection.specialization_constants).is_empty() {
         return Ok((module, info));
     }
-    let (module, info) = naga::back::pipeline_constants::process_overrides(&module, &info, None, &Default::default())
-        .map_err(explain)?;
+    let (module, info) =
+        naga::back::pipeline_constants::process_overrides(&module, &info, None, &Default::default())
+            .map_err(explain)?;
     Ok((module.into_owned(), info.into_owned()))
 }
 
@@ -147,7 +154,11 @@ fn location(binding: &Binding) -> ResourceBinding {
 }
 
 fn global_of(module: &Module, binding: &Binding) -> Option<Handle<GlobalVariable>> {
-    module.global_variables.iter().find(|(_, global)| global.binding == Some(location(binding))).map(|found| found.0)
+    module
+        .global_variables
+        .iter()
+        .find(|(_, global)| global.binding == Some(location(binding)))
+        .map(|found| found.0)
 }
 
 /// naga's outermost message only says where; the cause is further down the chain.

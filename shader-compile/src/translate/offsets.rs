@@ -21,7 +21,9 @@ pub(super) fn check(module: &Module, target: Target) -> Result<(), String> {
         };
         let rules = Rules { module, least_alignment, has_offsets: target == Target::Msl };
         rules.measure(global.ty, global.name.as_deref().unwrap_or_default()).map_err(|difference| {
-            format!("{difference} there; declare the struct with `#[shader_struct]`, which suits every target")
+            format!(
+                "{difference} there; declare the struct with `#[shader_struct]`, which suits every target"
+            )
         })?;
     }
     Ok(())
@@ -30,7 +32,8 @@ pub(super) fn check(module: &Module, target: Target) -> Result<(), String> {
 impl Rules<'_> {
     /// The size and alignment of `ty` on the target.
     fn measure(&self, ty: Handle<Type>, path: &str) -> Result<(u32, u32), String> {
-        let vector_alignment = |lanes, width: u8| if lanes == VectorSize::Bi { 2 } else { 4 } * u32::from(width);
+        let vector_alignment =
+            |lanes, width: u8| if lanes == VectorSize::Bi { 2 } else { 4 } * u32::from(width);
         let inner = &self.module.types[ty].inner;
         let size = || inner.size(self.module.to_ctx());
         Ok(match *inner {
@@ -46,13 +49,17 @@ impl Rules<'_> {
             TypeInner::Array { base, stride, size: len } => {
                 let (element, alignment) = self.measure(base, path)?;
                 let alignment = alignment.max(self.least_alignment);
-                let there = if self.has_offsets && matches!(self.module.types[base].inner, TypeInner::Struct { .. }) {
+                let there = if self.has_offsets
+                    && matches!(self.module.types[base].inner, TypeInner::Struct { .. })
+                {
                     element
                 } else {
                     element.next_multiple_of(alignment)
                 };
                 if there != stride && len != ArraySize::Constant(std::num::NonZero::<u32>::MIN) {
-                    return Err(format!("the elements of `{path}` are {stride} bytes apart, but would be {there}"));
+                    return Err(format!(
+                        "the elements of `{path}` are {stride} bytes apart, but would be {there}"
+                    ));
                 }
                 (if len == ArraySize::Dynamic { 0 } else { size() / stride * there }, alignment)
             }
@@ -63,7 +70,10 @@ impl Rules<'_> {
                     let (size, own_alignment) = self.measure(member.ty, &path)?;
                     let there = end.next_multiple_of(own_alignment);
                     if there != member.offset && !self.has_offsets {
-                        return Err(format!("`{path}` is at byte {}, but would be at {there}", member.offset));
+                        return Err(format!(
+                            "`{path}` is at byte {}, but would be at {there}",
+                            member.offset
+                        ));
                     }
                     (end, alignment) = (member.offset + size, alignment.max(own_alignment));
                 }

@@ -93,7 +93,8 @@ impl<'a> Backend<'a> {
         let entries = spirv::reflect(&words)?;
         #[cfg(feature = "translate")]
         if unit.job.target != Target::Spirv {
-            let (name, mut reflection) = entries.into_iter().next().ok_or("DXC's output has no entry point")?;
+            let (name, mut reflection) =
+                entries.into_iter().next().ok_or("DXC's output has no entry point")?;
             let source = crate::translate::translate(words, unit.stage, unit.job.target, &mut reflection)?;
             return Ok((source.into_bytes(), vec![(name, reflection)]));
         }

@@ -190,7 +190,7 @@ impl<'a> Runner<'a> {
             let unplaced = self.result.findings.diagnostics[reported..]
                 .iter_mut()
                 .filter(|found| found.location.is_none());
-            unplaced.for_each(|diagnostic| diagnostic.location = entry.clone());
+            unplaced.for_each(|diagnostic| diagnostic.location = entry.clone().map(Box::new));
         }
         outcome.map(|artifact| self.result.artifacts.push((key, artifact))).is_ok()
     }
@@ -235,7 +235,12 @@ impl<'a> Runner<'a> {
                     // A run that succeeded has no errors, whatever an unlabelled line looked like.
                     let level = level.filter(|_| has_failed).unwrap_or(Level::Warning);
                     let notes = self.hint(&message.text).into_iter().collect();
-                    diagnostics.push(Diagnostic { level, message: message.text.clone(), location, notes });
+                    diagnostics.push(Diagnostic {
+                        level,
+                        message: message.text.clone(),
+                        location: location.map(Box::new),
+                        notes,
+                    });
                 }
             }
         }

@@ -15,7 +15,7 @@ use crate::{AddressMode, Field, Filter, HandleKind, Reference, SamplerPreset};
 
 /// How many resources of each kind a heap holds. Each is lowered to what the device allows.
 ///
-/// The defaults are the most that a table's handles can index without `#[shader(bits = N)]`.
+/// A table's handles can index the defaults without `#[shader(bits = N)]`.
 #[derive(Clone, Copy, Debug)]
 pub struct HeapCapacity {
     pub textures: u32,

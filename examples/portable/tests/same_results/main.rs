@@ -26,7 +26,8 @@ fn vulkan_picture() -> Vec<[u8; 4]> {
         upload(gpu, &pattern, &scene::PATTERN)?;
         let preset = SamplerPreset::new(Filter::Point, AddressMode::Wrap);
         let sampler = gpu.device().create_sampler(&preset.into(), None)?;
-        let (corners, lighting) = (Buffer::new(gpu, &scene::corners())?, Buffer::new(gpu, &[scene::lighting()])?);
+        let (corners, lighting) =
+            (Buffer::new(gpu, &scene::corners())?, Buffer::new(gpu, &[scene::lighting()])?);
         let state = GraphicsState::new(&[format]).vertices::<Corner>();
         let pipeline = PipelineFactory::new(gpu).create(PipelineDesc::graphics(shaders::CARD, state))?;
         let (mut sets, mut barriers) = (DescriptorSets::new(&pipeline)?, Barriers::new(gpu)?);
@@ -73,7 +74,11 @@ fn assert_same_picture(api: &str, pixels: &[[u8; 4]]) {
     let covered = expected.iter().filter(|pixel| pixel[3] == 255).count();
     assert_eq!((covered, pixels.len()), (expected.len() / 4, expected.len()));
     let pairs = pixels.as_flattened().iter().zip(expected.as_flattened());
-    assert_eq!(pairs.filter(|(got, expected)| got.abs_diff(**expected) > 1).count(), 0, "channels differ on {api}");
+    assert_eq!(
+        pairs.filter(|(got, expected)| got.abs_diff(**expected) > 1).count(),
+        0,
+        "channels differ on {api}"
+    );
 }
 
 #[test]
@@ -83,7 +88,8 @@ fn wgpu_draws_the_same_pixels() {
 
 #[test]
 fn wgpu_reads_and_writes_the_same_matrices() {
-    let (gpu, shader) = (WebGpu::new().unwrap(), shaders::MATRICES.shader(Target::Wgsl, Stage::Compute).unwrap());
+    let (gpu, shader) =
+        (WebGpu::new().unwrap(), shaders::MATRICES.shader(Target::Wgsl, Stage::Compute).unwrap());
     let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: None,
@@ -92,10 +98,15 @@ fn wgpu_reads_and_writes_the_same_matrices() {
         compilation_options: Default::default(),
         cache: None,
     });
-    let buffer = gpu.buffer(cast_slice(&numbers()), wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
-    let entry = wgpu::BindGroupEntry { binding: shader.reflection.bindings[0].slot, resource: buffer.as_entire_binding() };
+    let buffer =
+        gpu.buffer(cast_slice(&numbers()), wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
+    let entry = wgpu::BindGroupEntry {
+        binding: shader.reflection.bindings[0].slot,
+        resource: buffer.as_entire_binding(),
+    };
     let layout = &pipeline.get_bind_group_layout(0);
-    let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &[entry] });
+    let group =
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &[entry] });
     let mut commands = gpu.device.create_command_encoder(&Default::default());
     let mut pass = commands.begin_compute_pass(&Default::default());
     pass.set_pipeline(&pipeline);
@@ -112,10 +123,16 @@ fn wgpu_reads_and_writes_the_same_matrices() {
 fn reflection_describes_each_targets_own_resources() {
     let bindings = |target, stage| {
         let reflection = shaders::CARD.shader(target, stage).unwrap().reflection;
-        let lines = reflection.bindings.iter().map(|it| format!("{} {:?} {} {}", it.name, it.kind, it.slot, it.target_name));
+        let lines = reflection
+            .bindings
+            .iter()
+            .map(|it| format!("{} {:?} {} {}", it.name, it.kind, it.slot, it.target_name));
         lines.collect::<Vec<_>>()
     };
-    assert_eq!(bindings(Target::Essl, Stage::Vertex), ["RootConstants ConstantBuffer 12 RootConstants_vs_block"]);
+    assert_eq!(
+        bindings(Target::Essl, Stage::Vertex),
+        ["RootConstants ConstantBuffer 12 RootConstants_vs_block"]
+    );
     assert_eq!(
         bindings(Target::Glsl, Stage::Pixel),
         ["lighting ConstantBuffer 0 lighting_fs_block", "pattern CombinedSampler 0 pattern_point_wrap"]
@@ -126,7 +143,9 @@ fn reflection_describes_each_targets_own_resources() {
     );
     let metal = shaders::CARD.shader(Target::Msl, Stage::Pixel).unwrap();
     let source = metal.source().unwrap();
-    for part in ["lighting [[buffer(0)]]", "pattern [[texture(0)]]", "[[sampler(0)]]", &metal.reflection.entry_name] {
+    for part in
+        ["lighting [[buffer(0)]]", "pattern [[texture(0)]]", "[[sampler(0)]]", &metal.reflection.entry_name]
+    {
         assert!(source.contains(part), "no {part} in {source}");
     }
 }

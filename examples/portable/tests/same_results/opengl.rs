@@ -5,7 +5,6 @@ use khronos_egl as egl;
 use portable::scene::{self, Corner, SIZE};
 use portable::shaders;
 use shader_runtime::bytemuck::{bytes_of, cast_slice, pod_collect_to_vec};
-use shader_runtime::prelude::*;
 use shader_runtime::{AddressMode, Filter, SamplerPreset, Shader, Stage, Target, VertexLayout};
 
 const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
@@ -15,16 +14,23 @@ fn context(target: Target) -> glow::Context {
     // SAFETY: the system's EGL, on a platform that takes no native display.
     unsafe {
         let egl = Box::leak(Box::new(egl::DynamicInstance::<egl::EGL1_5>::load_required().expect("libEGL")));
-        let display = egl.get_platform_display(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY, &[egl::ATTRIB_NONE]).unwrap();
+        let display = egl
+            .get_platform_display(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY, &[egl::ATTRIB_NONE])
+            .unwrap();
         egl.initialize(display).unwrap();
         let (api, [major, minor]) =
             if target == Target::Essl { (egl::OPENGL_ES_API, [3, 1]) } else { (egl::OPENGL_API, [4, 3]) };
         egl.bind_api(api).unwrap();
-        let config = egl.choose_first_config(display, &[egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::NONE]).unwrap().unwrap();
+        let config = egl
+            .choose_first_config(display, &[egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::NONE])
+            .unwrap()
+            .unwrap();
         let version = [egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE];
         let context = egl.create_context(display, config, None, &version).unwrap();
         egl.make_current(display, None, None, Some(context)).unwrap();
-        glow::Context::from_loader_function(|name| egl.get_proc_address(name).map_or(std::ptr::null(), |found| found as _))
+        glow::Context::from_loader_function(|name| {
+            egl.get_proc_address(name).map_or(std::ptr::null(), |found| found as _)
+        })
     }
 }
 
@@ -61,7 +67,17 @@ unsafe fn texture(gl: &glow::Context, side: i32, texels: Option<&[u8]>) -> Optio
     unsafe {
         let (texture, texels) = (gl.create_texture().ok(), glow::PixelUnpackData::Slice(texels));
         gl.bind_texture(glow::TEXTURE_2D, texture);
-        gl.tex_image_2d(glow::TEXTURE_2D, 0, glow::RGBA8 as i32, side, side, 0, glow::RGBA, glow::UNSIGNED_BYTE, texels);
+        gl.tex_image_2d(
+            glow::TEXTURE_2D,
+            0,
+            glow::RGBA8 as i32,
+            side,
+            side,
+            0,
+            glow::RGBA,
+            glow::UNSIGNED_BYTE,
+            texels,
+        );
         for filter in [glow::TEXTURE_MIN_FILTER, glow::TEXTURE_MAG_FILTER] {
             gl.tex_parameter_i32(glow::TEXTURE_2D, filter, glow::NEAREST as i32);
         }
@@ -71,24 +87,38 @@ unsafe fn texture(gl: &glow::Context, side: i32, texels: Option<&[u8]>) -> Optio
 
 fn picture(target: Target) -> Vec<[u8; 4]> {
     let (gl, side) = (&context(target), SIZE as i32);
-    let [vertex, pixel] = [Stage::Vertex, Stage::Pixel].map(|stage| shaders::CARD.shader(target, stage).unwrap());
+    let [vertex, pixel] =
+        [Stage::Vertex, Stage::Pixel].map(|stage| shaders::CARD.shader(target, stage).unwrap());
     let mut pixels = vec![[0; 4]; (SIZE * SIZE) as usize];
     // SAFETY: a context is current, and every buffer is as long as its use.
     unsafe {
         let program = use_program(gl, &[(glow::VERTEX_SHADER, vertex), (glow::FRAGMENT_SHADER, pixel)]);
         gl.bind_framebuffer(glow::FRAMEBUFFER, gl.create_framebuffer().ok());
-        gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, texture(gl, side, None), 0);
+        gl.framebuffer_texture_2d(
+            glow::FRAMEBUFFER,
+            glow::COLOR_ATTACHMENT0,
+            glow::TEXTURE_2D,
+            texture(gl, side, None),
+            0,
+        );
         let (pose, lighting) = (scene::pose().pack(), scene::lighting());
         for (block, bytes) in [
             (vertex.reflection.root_constants().unwrap(), bytes_of(&pose)),
             (pixel.reflection.binding("lighting").unwrap(), bytes_of(&lighting)),
         ] {
-            gl.uniform_block_binding(program, gl.get_uniform_block_index(program, &block.target_name).unwrap(), block.slot);
+            gl.uniform_block_binding(
+                program,
+                gl.get_uniform_block_index(program, &block.target_name).unwrap(),
+                block.slot,
+            );
             gl.bind_buffer_base(glow::UNIFORM_BUFFER, block.slot, buffer(gl, glow::UNIFORM_BUFFER, bytes));
         }
         let pattern = pixel.reflection.binding("pattern").unwrap();
         assert_eq!(SamplerPreset::of(pattern), Some(SamplerPreset::new(Filter::Point, AddressMode::Wrap)));
-        gl.uniform_1_i32(Some(&gl.get_uniform_location(program, &pattern.target_name).unwrap()), pattern.slot as i32);
+        gl.uniform_1_i32(
+            Some(&gl.get_uniform_location(program, &pattern.target_name).unwrap()),
+            pattern.slot as i32,
+        );
         gl.active_texture(glow::TEXTURE0 + pattern.slot);
         texture(gl, 2, Some(scene::PATTERN.as_flattened()));
 
@@ -96,7 +126,8 @@ fn picture(target: Target) -> Vec<[u8; 4]> {
         buffer(gl, glow::ARRAY_BUFFER, cast_slice(&scene::corners()));
         let layouts = [VertexLayout::of::<Corner>()];
         for (input, _, attribute) in VertexLayout::resolve(&layouts, &vertex).unwrap() {
-            let (width, stride, offset) = (attribute.width as i32, layouts[0].stride as i32, attribute.offset as i32);
+            let (width, stride, offset) =
+                (attribute.width as i32, layouts[0].stride as i32, attribute.offset as i32);
             gl.vertex_attrib_pointer_f32(input.location, width, glow::FLOAT, false, stride, offset);
             gl.enable_vertex_attrib_array(input.location);
         }
