@@ -1,14 +1,16 @@
 //! Reading and patching the SPIR-V that DXC has just validated.
 
-#[cfg(feature = "translate")]
-mod column_major;
 mod features;
 mod image_formats;
 pub(crate) mod module;
 mod non_uniform;
+#[cfg(feature = "translate")]
+mod plain_storage;
 mod reflect;
 mod repairs;
 mod root_arrays;
+#[cfg(feature = "translate")]
+mod spec_operations;
 mod uniformity;
 
 use module::{Edits, Module};
@@ -22,8 +24,8 @@ pub(crate) fn patch(words: Vec<u32>, keeps_formats: bool) -> Result<Vec<u32>, St
 
 /// The form that naga reads correctly.
 #[cfg(feature = "translate")]
-pub(crate) fn with_column_major_matrices(words: Vec<u32>) -> Result<Vec<u32>, String> {
-    rewrite(words, &[&column_major::transpose_storage])
+pub(crate) fn for_naga(words: Vec<u32>) -> Result<Vec<u32>, String> {
+    rewrite(words, &[&plain_storage::respell, &spec_operations::move_into_code])
 }
 
 /// How many instructions the functions of a module have, not counting line markers.

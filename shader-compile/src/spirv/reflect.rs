@@ -144,6 +144,11 @@ fn block(module: &Module, ty: u32) -> Option<Block> {
     })
 }
 
+#[cfg(feature = "translate")]
+pub(super) fn struct_layout(module: &Module, ty: u32) -> Option<Layout> {
+    layout(module, ty, Matrices::default())
+}
+
 /// The decorations of a member that apply to the matrices inside it.
 #[derive(Clone, Copy, Default)]
 struct Matrices {

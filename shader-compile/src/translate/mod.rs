@@ -2,6 +2,7 @@
 
 #[cfg(feature = "glsl")]
 mod glsl;
+mod images;
 #[cfg(feature = "msl")]
 mod msl;
 mod offsets;
@@ -17,6 +18,15 @@ use shader_package::{Binding, BindingKind, BindingRole, Reflection, Stage, Targe
 /// Root buffers, and then root constants, go at the end of group 0: WebGPU's bindings stop at 999.
 const FIRST_ROOT_BUFFER: u32 = 980;
 const ROOT_CONSTANTS: u32 = 999;
+
+/// What naga's terser refusals mean in HLSL.
+const MEANINGS: [(&str, &str); 5] = [
+    ("storage class %11", "an atomic operation on a texture"),
+    ("ImageSparse", "the residency status of a sparse texture"),
+    ("PointSize", "a point size, which `DECLARE_POINT_SIZE` leaves out where there is none"),
+    ("BINDING_ARRAY", "an array of textures or samplers"),
+    ("BUFFER_STORAGE", "a structured or raw buffer outside a compute shader"),
+];
 
 /// Gives the source, and changes `reflection` to describe it.
 pub(crate) fn translate(
@@ -66,7 +76,7 @@ fn refuse_unsupported(stage: Stage, reflection: &Reflection) -> Result<(), Strin
 
 /// Reads the module, with root constants as a uniform block and nothing that the entry point doesn't use.
 fn parse(words: Vec<u32>, reflection: &mut Reflection) -> Result<Module, String> {
-    let words = crate::spirv::with_column_major_matrices(words)?;
+    let words = crate::spirv::for_naga(words)?;
     let options = naga::front::spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: false,
@@ -97,8 +107,9 @@ fn parse(words: Vec<u32>, reflection: &mut Reflection) -> Result<Module, String>
     Ok(module)
 }
 
-fn write(module: Module, target: Target, reflection: &mut Reflection) -> Result<String, String> {
+fn write(mut module: Module, target: Target, reflection: &mut Reflection) -> Result<String, String> {
     offsets::check(&module, target)?;
+    images::narrow_access(&mut module, target)?;
     match target {
         #[cfg(feature = "glsl")]
         Target::Glsl | Target::Essl => glsl::write(module, target, reflection),
@@ -164,5 +175,7 @@ fn global_of(module: &Module, binding: &Binding) -> Option<Handle<GlobalVariable
 /// naga's outermost message only says where; the cause is further down the chain.
 fn explain(error: impl Error) -> String {
     let causes = std::iter::successors(error.source(), |cause| (*cause).source());
-    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
+    let text = causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"));
+    let meaning = MEANINGS.iter().find(|(part, _)| text.contains(part));
+    meaning.map_or(text.clone(), |(_, meaning)| format!("it uses {meaning} ({text})"))
 }

@@ -11,9 +11,9 @@ use shader_runtime::vulkan::*;
 use shader_runtime::{AddressMode, Filter, SamplerPreset, Stage, Target};
 use test_support::{download, on_device, render, upload};
 
-/// Three `Matrices` of 72 floats.
+/// Three `Matrices` of 80 floats.
 fn numbers() -> Vec<f32> {
-    (0..3 * 72).map(|index| (index * 7 % 31) as f32).collect()
+    (0..3 * 80).map(|index| (index * 7 % 31) as f32).collect()
 }
 
 fn vulkan_picture() -> Vec<[u8; 4]> {

@@ -159,8 +159,10 @@ fn numbers(target: Target) -> Vec<f32> {
 
 #[test]
 fn opengl_and_opengl_es_give_the_same_pixels_and_matrices() {
+    // Vulkan goes first: its driver may need a newer C++ library than the one that Mesa's OpenGL would load.
+    let expected = crate::vulkan_numbers();
     for target in [Target::Glsl, Target::Essl] {
         crate::assert_same_picture(target.name(), &picture(target));
-        assert_eq!(numbers(target), crate::vulkan_numbers(), "{target}");
+        assert_eq!(numbers(target), expected, "{target}");
     }
 }

@@ -1,18 +1,22 @@
-//! Stores every matrix in a buffer as the contiguous vectors that it is made of.
+//! Gives every buffer a type that a language without offsets or row-major matrices can spell, with the same bytes.
 //!
 //! HLSL's default matrices are `RowMajor` in SPIR-V. naga transposes those on some loads only, never on a store, and
-//! refuses the ones that aren't square. Here each becomes its column-major transpose, with the same bytes. Values
-//! keep their types. The result repeats types, which naga accepts and Vulkan would not.
+//! refuses the ones that aren't square, so each becomes its column-major transpose. A gap left by `packoffset` or
+//! `vk::offset` gets padding members. Values keep their types. The result repeats types, which naga accepts and
+//! Vulkan would not.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
-use super::module::{Edits, Instruction, Module, decoration, encode, op};
+use shader_package::{BlockMember, Layout};
+
+use super::module::{Edits, Module, decoration, encode, op};
+use super::reflect::struct_layout;
 
 const COLUMN_MAJOR: u32 = 5;
 const COMPOSITE_CONSTRUCT: u16 = 80;
 const TRANSPOSE: u16 = 84;
 
-/// A place in a buffer that holds a row-major matrix.
+/// A place in a buffer whose type is respelled.
 #[derive(Clone)]
 struct Place {
     variable: u32,
@@ -27,17 +31,21 @@ struct Rewriter<'a> {
     module: &'a Module<'a>,
     edits: &'a mut Edits,
     stored_types: HashMap<(u32, bool), u32>,
+    /// By struct, where each member is among the stored ones.
+    stored_members: HashMap<u32, Vec<u32>>,
     uint: u32,
     code: Vec<u32>,
 }
 
-pub(super) fn transpose_storage(module: &Module, edits: &mut Edits) {
-    let is_row_major =
-        |found: &Instruction| found.op == op::MEMBER_DECORATE && found.operands[2] == decoration::ROW_MAJOR;
-    if !module.preamble.iter().any(is_row_major) {
-        return;
-    }
-    let mut rewriter = Rewriter { module, edits, stored_types: HashMap::new(), uint: 0, code: Vec::new() };
+pub(super) fn respell(module: &Module, edits: &mut Edits) {
+    let mut rewriter = Rewriter {
+        module,
+        edits,
+        stored_types: HashMap::new(),
+        stored_members: HashMap::new(),
+        uint: 0,
+        code: Vec::new(),
+    };
     rewriter.uint = rewriter.declare(op::TYPE_INT, &[32, 0]);
     let mut places = HashMap::new();
     for declared in module.preamble.iter().filter(|found| found.op == op::VARIABLE) {
@@ -102,6 +110,7 @@ impl Rewriter<'_> {
             return *known;
         }
         let (opcode, operands) = self.module.declaration(ty);
+        let mut pads = Vec::new();
         let parts: Vec<u32> = match (opcode, operands) {
             (op::TYPE_MATRIX, &[_, column, columns]) if is_row_major => {
                 let vector = self.module.declaration(column).1;
@@ -110,10 +119,19 @@ impl Rewriter<'_> {
             (op::TYPE_ARRAY | op::TYPE_RUNTIME_ARRAY, [_, element, len @ ..]) => {
                 [&[self.stored(*element, is_row_major)], len].concat()
             }
-            (op::TYPE_STRUCT, [_, members @ ..]) => (0..)
-                .zip(members)
-                .map(|(index, member)| self.stored(*member, self.is_row_major(ty, index)))
-                .collect(),
+            (op::TYPE_STRUCT, [_, members @ ..]) => {
+                let (mut parts, mut positions, gaps) = (Vec::new(), Vec::new(), self.gaps(ty));
+                for (index, member) in (0..).zip(members) {
+                    for offset in gaps.get(index as usize).cloned().unwrap_or_default().step_by(4) {
+                        pads.push((parts.len() as u32, offset));
+                        parts.push(self.uint);
+                    }
+                    positions.push(parts.len() as u32);
+                    parts.push(self.stored(*member, self.is_row_major(ty, index)));
+                }
+                self.stored_members.insert(ty, positions);
+                parts
+            }
             _ => return ty,
         };
         let stored = if parts == operands[1..] { ty } else { self.declare(opcode, &parts) };
@@ -121,6 +139,9 @@ impl Rewriter<'_> {
             let mut operands = [&[stored], &annotation.operands[1..]].concat();
             if annotation.op == op::MEMBER_DECORATE && operands[2] == decoration::ROW_MAJOR {
                 operands[2] = COLUMN_MAJOR;
+            }
+            if matches!(annotation.op, op::MEMBER_NAME | op::MEMBER_DECORATE) {
+                operands[1] = self.stored_members[&ty][operands[1] as usize];
             }
             let is_name = matches!(annotation.op, op::NAME | op::MEMBER_NAME);
             let section = if is_name { &mut self.edits.names } else { &mut self.edits.decorations };
@@ -130,17 +151,48 @@ impl Rewriter<'_> {
                 self.edits.replace(*annotation, Vec::new());
             }
         }
+        for (member, offset) in pads {
+            self.edits
+                .decorations
+                .extend(encode(op::MEMBER_DECORATE, &[stored, member, decoration::OFFSET, offset]));
+        }
         self.stored_types.insert((ty, is_row_major), stored);
         stored
     }
 
-    fn step(&self, place: Place, index: u32) -> Place {
+    /// The bytes before each member that its alignment doesn't explain.
+    fn gaps(&self, ty: u32) -> Vec<Range<u32>> {
+        let Some(Layout::Struct { members, .. }) = struct_layout(self.module, ty) else { return Vec::new() };
+        let mut end = 0_u32;
+        let gap = |member: &BlockMember| {
+            let (extent, start) = (member.layout.extent(), end);
+            let is_vector = matches!(member.layout, Layout::Vector { .. });
+            let alignment = if is_vector { extent.next_power_of_two() } else { 16 };
+            end = (member.offset + extent).next_multiple_of(if is_vector { 1 } else { 16 });
+            if member.offset > start.next_multiple_of(alignment) {
+                start.next_multiple_of(4)..member.offset
+            } else {
+                0..0
+            }
+        };
+        members.iter().map(gap).collect()
+    }
+
+    fn constant(&mut self, value: u32) -> u32 {
+        let id = self.edits.new_id();
+        self.edits.globals.extend(encode(op::CONSTANT, &[self.uint, id, value]));
+        id
+    }
+
+    fn step(&mut self, place: Place, index: u32) -> Place {
         self.part(place, index, self.module.constant(index))
     }
 
     /// `position` is the value of the id `index`, and matters only in a struct.
-    fn part(&self, mut place: Place, index: u32, position: u32) -> Place {
+    fn part(&mut self, mut place: Place, index: u32, position: u32) -> Place {
         let (opcode, operands) = self.module.declaration(place.ty);
+        let member = self.stored_members.get(&place.ty).map(|positions| positions[position as usize]);
+        let index = member.map_or(index, |member| self.constant(member));
         let is_transposed_lane = opcode == op::TYPE_VECTOR && place.is_row_major;
         place.indices.insert(place.indices.len() - usize::from(is_transposed_lane), index);
         if opcode == op::TYPE_STRUCT {
@@ -160,8 +212,7 @@ impl Rewriter<'_> {
             _ => return None,
         };
         let part = |position| {
-            let index = self.edits.new_id();
-            self.edits.globals.extend(encode(op::CONSTANT, &[self.uint, index, position]));
+            let index = self.constant(position);
             self.part(place.clone(), index, position)
         };
         Some((0..count).map(part).collect())
