@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::{Diagnostic, Manifest, Project, files};
+use crate::{Diagnostic, Diagnostics, Manifest, Project, files};
 
 /// An editor's save is several events. It is taken to be over once they pause for this long.
 const QUIET: Duration = Duration::from_millis(4);
@@ -53,11 +53,13 @@ impl Watcher {
 
     /// Also watches what a build read from outside the project's folders.
     pub fn add_inputs(&mut self, project: &Project, manifest: &Manifest) -> Result<(), Diagnostic> {
-        let mut folders = manifest
-            .files_outside()
-            .iter()
-            .filter_map(|name| Some(project.resolve(name).parent()?.to_owned()));
-        folders.try_for_each(|folder| self.add(folder, RecursiveMode::NonRecursive))
+        manifest.files_outside().iter().try_for_each(|name| self.add_file(project, name))
+    }
+
+    /// Also watches the files that a failed build points at, since it has no manifest.
+    pub fn add_culprits(&mut self, project: &Project, errors: &Diagnostics) -> Result<(), Diagnostic> {
+        let mut locations = errors.0.iter().filter_map(|error| error.location.as_ref());
+        locations.try_for_each(|location| self.add_file(project, &location.file))
     }
 
     pub fn stopper(&self) -> StopOnDrop {
@@ -68,6 +70,23 @@ impl Watcher {
     pub fn wait(&self) -> bool {
         self.events.recv() == Ok(true)
             && std::iter::from_fn(|| self.events.recv_timeout(QUIET).ok()).all(|is_change| is_change)
+    }
+
+    fn add_file(&mut self, project: &Project, name: &str) -> Result<(), Diagnostic> {
+        let mut folder = files::tidy(&project.resolve(name));
+        folder.pop();
+        // Watching part of a tree again would end the recursion there.
+        if project.source_folders().any(|source| folder.starts_with(files::tidy(&project.root.join(source))))
+        {
+            return Ok(());
+        }
+        let known = self.watched.len();
+        self.add(folder, RecursiveMode::NonRecursive)?;
+        if self.watched.len() > known {
+            // The file may have been saved after the build read it.
+            let _ = self.sender.send(true);
+        }
+        Ok(())
     }
 
     fn add(&mut self, folder: PathBuf, mode: RecursiveMode) -> Result<(), Diagnostic> {

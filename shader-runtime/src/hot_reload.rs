@@ -144,15 +144,19 @@ impl Session {
             return Ok(None);
         }
         self.manifest = None;
-        let output = self.compiler.compile(project, model).map_err(ReloadError::new)?;
+        let output = self.compiler.compile(project, model).map_err(|errors| {
+            // The compile's errors matter more than a failure to watch.
+            let _ = self.watcher.add_culprits(project, &errors);
+            ReloadError::new(errors)
+        })?;
         self.watcher.add_inputs(project, &output.manifest).map_err(ReloadError::new)?;
         self.manifest = Some(output.manifest);
         let package = Package::from_bytes(&output.package).map_err(ReloadError::new)?;
         let differs = |name: &&String| !package.same_program(&self.latest, name);
         let changed: Vec<String> =
             package.programs().iter().map(|program| &program.name).filter(differs).cloned().collect();
-        let mut running =
-            Variant::all(&self.original).filter(|variant| changed.contains(&variant.info().name));
+        let is_in_doubt = |name: &String| changed.contains(name) || package.program(name).is_none();
+        let mut running = Variant::all(&self.original).filter(|variant| is_in_doubt(&variant.info().name));
         running.try_for_each(|variant| variant.in_package(&package).map(drop)).map_err(ReloadError::new)?;
         Ok(Some(Reload { package, changed, warnings: output.warnings.to_string() }))
     }
