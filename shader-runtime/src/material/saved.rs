@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::value::{load_field, save_fields};
 use super::{Material, MaterialError, MaterialRef, Value};
-use crate::{Handle, HandleKind, SamplerPreset};
+use crate::library::MaterialHead;
+use crate::{Field, Handle, HandleKind, SamplerPreset};
 
 /// The format that this release writes.
 const FORMAT: u32 = 1;
+const HEAD: &str = "head";
 
 /// A material as serde sees it. It survives added, removed and reordered fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,11 +48,10 @@ pub struct AssetNames {
 impl SavedMaterial {
     pub fn new<M: Material>(material: &M, assets: &dyn Assets) -> Result<Self, MaterialError> {
         let mut material = *material;
-        // The store chooses this anew in each run.
-        material.head_mut().shader_index = 0;
-        let Value::Fields(fields) = material.save(assets).map_err(Self::fault::<M>)? else {
+        let Value::Fields(mut fields) = material.save(assets).map_err(Self::fault::<M>)? else {
             unreachable!("a table saves its fields")
         };
+        fields.insert(HEAD.into(), save_head(material.head_mut(), assets).map_err(Self::fault::<M>)?);
         Ok(Self { fields, ..Self::empty::<M>() })
     }
 
@@ -63,11 +65,12 @@ impl SavedMaterial {
         } else if self.material != M::NAME {
             return Err(Self::fault::<M>(format!("it was saved from a `{}`", self.material)));
         }
-        let mut material = M::default();
-        material
-            .load(&Value::Fields(self.fields.clone()), assets)
-            .map(|()| material)
-            .map_err(Self::fault::<M>)
+        let (mut material, mut fields) = (M::default(), self.fields.clone());
+        if let Some(head) = fields.remove(HEAD) {
+            load_head(material.head_mut(), &head, assets)
+                .map_err(|error| Self::fault::<M>(format!("`{HEAD}`: {error}")))?;
+        }
+        material.load(&Value::Fields(fields), assets).map(|()| material).map_err(Self::fault::<M>)
     }
 
     /// The saved fields that `M` doesn't have, which [`Self::load`] leaves out.
@@ -75,7 +78,7 @@ impl SavedMaterial {
         self.fields
             .keys()
             .map(String::as_str)
-            .filter(|name| *name != "head" && M::FIELDS.iter().all(|field| field.name != *name))
+            .filter(|name| *name != HEAD && M::FIELDS.iter().all(|field| field.name != *name))
     }
 
     pub(super) fn empty<M: Material>() -> Self {
@@ -113,6 +116,17 @@ impl Assets for AssetNames {
             .copied()
             .ok_or_else(|| format!("no {kind:?} is called `{name}`"))
     }
+}
+
+/// As an in-place struct the head would be saved as words, and any change to it would break every saved material.
+/// The shader index is left out, since the store chooses it anew in each run.
+fn save_head(head: &MaterialHead, assets: &dyn Assets) -> Result<Value, String> {
+    save_fields([("flags", head.flags.save(assets)), ("opacity", head.opacity.save(assets))])
+}
+
+fn load_head(head: &mut MaterialHead, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
+    load_field(&mut head.flags, ("flags", None), saved, assets)?;
+    load_field(&mut head.opacity, ("opacity", None), saved, assets)
 }
 
 /// Nothing is saved as "", and a sampler preset under its own name.
