@@ -1,5 +1,7 @@
 //! Collects the lines that shaders draw with `shader/debug_draw.hlsli`, and draws them in one call.
 
+use std::sync::Arc;
+
 use ash::vk::{self, PipelineStageFlags as Stages};
 
 use super::materials::{barrier, between_barriers};
@@ -18,8 +20,9 @@ const LINE_WORDS: usize = 8;
 /// Each frame: [`begin`](Self::begin), the passes that draw lines, [`end`](Self::end), then [`draw`](Self::draw).
 pub struct DebugDraw {
     heap: Heap,
-    buffer: DeviceBuffer<u32>,
-    attempted: Buffer<u32>,
+    /// When this is dropped, the heap keeps both for the frames in flight.
+    buffer: Arc<DeviceBuffer<u32>>,
+    attempted: Arc<Buffer<u32>>,
     lines: DebugLines,
     readable: RawBuffer,
 }
@@ -30,12 +33,12 @@ impl DebugDraw {
         let buffer = DeviceBuffer::new(heap.gpu(), FIRST_LINE_AT + capacity as usize * LINE_WORDS)?;
         let mut this = Self {
             heap: heap.clone(),
-            buffer,
-            attempted: Buffer::zeroed(heap.gpu(), 1)?,
+            buffer: Arc::new(buffer),
+            attempted: Arc::new(Buffer::zeroed(heap.gpu(), 1)?),
             lines: DebugLines::ZERO,
             readable: RawBuffer::UNSET,
         };
-        // SAFETY: the handles are released when the buffer is dropped.
+        // SAFETY: the buffer is kept until its handles' release has taken effect.
         unsafe {
             this.lines = DebugLines::new(heap.register(this.buffer.slice().bytes())?, capacity);
             this.readable = heap.register(this.buffer.slice().bytes())?;
@@ -118,5 +121,6 @@ impl DebugDraw {
 impl Drop for DebugDraw {
     fn drop(&mut self) {
         let _ = (self.heap.release(self.lines.buffer), self.heap.release(self.readable));
+        self.heap.retire((self.buffer.clone(), self.attempted.clone()));
     }
 }
