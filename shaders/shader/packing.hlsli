@@ -9,7 +9,8 @@ uint PackUnorm4x8(float4 value) {
 float4 UnpackUnorm4x8(uint word) { return float4((word >> uint4(0, 8, 16, 24)) & 255) / 255; }
 
 uint PackSnorm2x16(float2 value) {
-    uint2 halves = uint2(int2(round(clamp(value, -1, 1) * 32767)));
+    // For SPIR-V, DXC turns uint2(int2(x)) into one unsigned conversion, which loses negative values.
+    uint2 halves = asuint(int2(round(clamp(value, -1, 1) * 32767)));
     return (halves.x & 0xffff) | (halves.y << 16);
 }
 float2 UnpackSnorm2x16(uint word) { return max(float2(int2(word << uint2(16, 0)) >> 16) / 32767, -1); }
