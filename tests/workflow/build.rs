@@ -1,0 +1,3 @@
+fn main() {
+    shader_build::Build::new().compile();
+}

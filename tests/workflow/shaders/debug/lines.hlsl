@@ -1,0 +1,1 @@
+#include "shader/debug_draw_stages.hlsli"

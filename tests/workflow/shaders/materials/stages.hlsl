@@ -1,0 +1,1 @@
+#include "shader/surface_stages.hlsli"

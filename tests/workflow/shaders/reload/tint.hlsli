@@ -1,0 +1,1 @@
+static const uint GREEN = 10;
