@@ -10,7 +10,7 @@
 #define SHADER_DEBUG_DRAW 1
 #endif
 
-// The buffer holds the arguments of an indirect draw, the count of attempts, and then 32 bytes for each line.
+// The buffer holds the arguments of an indirect draw, the count of attempts, the count of draws, and then 32 bytes for each line.
 static const uint DEBUG_LINES_DRAWN_AT = 4, DEBUG_LINES_ATTEMPTED_AT = 16, DEBUG_LINES_START = 32, DEBUG_LINE_BYTES = 32;
 
 void DebugLine(DebugLines lines, float3 from, float3 to, float4 color, float thickness = 1, bool tests_depth = true) {

@@ -300,10 +300,14 @@ mod tests {
     #[test]
     fn both_geometry_stages_give_the_picture_in_the_readme() {
         test_support::on_device(|gpu| {
-            for may_use_mesh_stage in [true, false] {
-                let (mean, outliers) = difference_from_the_picture(
-                    &Renderer::new(gpu, PICTURE_SIZE, may_use_mesh_stage)?.frame(0.0)?,
-                )?;
+            let frame = |may_use_mesh_stage| Renderer::new(gpu, PICTURE_SIZE, may_use_mesh_stage)?.frame(0.0);
+            let frames = [frame(true)?, frame(false)?];
+            // The picture's limits allow for other devices, and would hide the loss of every debug line.
+            let values = frames[0].as_flattened().iter().zip(frames[1].as_flattened());
+            let unlike = values.filter(|(mesh, vertex)| mesh.abs_diff(**vertex) > 16).count();
+            assert!(unlike < 200, "{unlike} values differ between the stages");
+            for pixels in &frames {
+                let (mean, outliers) = difference_from_the_picture(pixels)?;
                 println!(
                     "{}: mean difference {mean:.3} of 255, {:.3}% over 16",
                     gpu.name(),

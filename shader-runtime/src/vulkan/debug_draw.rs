@@ -14,6 +14,7 @@ pub const DEBUG_ROOT: u64 = DebugLinesPass::FINGERPRINT;
 
 /// In words, as the header has them.
 const ATTEMPTED_AT: usize = 4;
+const DRAW_COUNT_AT: usize = 5;
 const FIRST_LINE_AT: usize = 8;
 const LINE_WORDS: usize = 8;
 
@@ -69,7 +70,7 @@ impl DebugDraw {
     /// # Safety
     /// `commands` must be outside a render pass.
     pub unsafe fn begin(&self, commands: vk::CommandBuffer) {
-        let (gpu, header) = (self.heap.gpu(), [4u32, 0, 0, 0, 0]);
+        let (gpu, header) = (self.heap.gpu(), [4u32, 0, 0, 0, 0, 1]);
         // SAFETY: the caller's contract.
         unsafe {
             between_barriers(gpu, commands, || {
@@ -103,11 +104,26 @@ impl DebugDraw {
         pipeline: &Pipeline<DEBUG_ROOT>,
         pass: DebugLinesPass,
     ) {
+        let (gpu, buffer) = (self.heap.gpu(), self.buffer.raw());
         // SAFETY: the caller's contract.
         unsafe {
             pipeline.bind(commands);
             pipeline.push(commands, &DebugLinesPass { lines: self.readable, ..pass });
-            self.heap.gpu().device().cmd_draw_indirect(commands, self.buffer.raw(), 0, 1, 0);
+            // After a draw with a count buffer, lavapipe applies that count to indirect draws that have none.
+            if gpu.features().contains("drawIndirectCount") {
+                let stride = size_of::<vk::DrawIndirectCommand>() as u32;
+                gpu.device().cmd_draw_indirect_count(
+                    commands,
+                    buffer,
+                    0,
+                    buffer,
+                    DRAW_COUNT_AT as u64 * 4,
+                    1,
+                    stride,
+                );
+            } else {
+                gpu.device().cmd_draw_indirect(commands, buffer, 0, 1, 0);
+            }
         }
     }
 

@@ -38,6 +38,7 @@ fn sketch(shape: Figure, from: [f32; 3], to: [f32; 3]) -> Sketch {
 /// Draws one frame, and gives how many pixels it covered.
 fn covered(gpu: &Headless, heap: &Heap, debug: &DebugDraw, sketch: Sketch, threads: u32) -> Outcome<usize> {
     let factory = PipelineFactory::new(gpu).with_heap(heap);
+    let zeros = Buffer::<u32>::zeroed(gpu, 4)?;
     let sketch = Sketch { lines: debug.lines(), ..sketch };
     // SAFETY: the calls are in the order that `DebugDraw` asks for, and each run is waited for.
     let pixels = unsafe {
@@ -57,6 +58,10 @@ fn covered(gpu: &Headless, heap: &Heap, debug: &DebugDraw, sketch: Sketch, threa
         };
         picture(gpu, |commands| {
             heap.bind(commands, vk::PipelineBindPoint::GRAPHICS);
+            // An empty bucket of materials comes first, whose count lavapipe would apply to the lines too.
+            lines.bind(commands);
+            lines.push(commands, &pass);
+            gpu.device().cmd_draw_indirect_count(commands, zeros.raw(), 0, zeros.raw(), 0, 1, 16);
             debug.draw(commands, &lines, pass);
         })?
     };
