@@ -5,6 +5,7 @@
 #![cfg_attr(not(test), allow(dead_code, unused_imports))]
 
 mod debug_draw;
+mod gltf;
 mod library;
 mod material_drawing;
 mod material_store;
