@@ -1,5 +1,7 @@
 //! Collects the lines that shaders draw with `shader/debug_draw.hlsli`, and draws them in one call.
 
+use std::sync::Arc;
+
 use ash::vk::{self, PipelineStageFlags as Stages};
 
 use super::materials::{barrier, between_barriers};
@@ -12,14 +14,16 @@ pub const DEBUG_ROOT: u64 = DebugLinesPass::FINGERPRINT;
 
 /// In words, as the header has them.
 const ATTEMPTED_AT: usize = 4;
+const DRAW_COUNT_AT: usize = 5;
 const FIRST_LINE_AT: usize = 8;
 const LINE_WORDS: usize = 8;
 
 /// Each frame: [`begin`](Self::begin), the passes that draw lines, [`end`](Self::end), then [`draw`](Self::draw).
 pub struct DebugDraw {
     heap: Heap,
-    buffer: DeviceBuffer<u32>,
-    attempted: Buffer<u32>,
+    /// When this is dropped, the heap keeps both for the frames in flight.
+    buffer: Arc<DeviceBuffer<u32>>,
+    attempted: Arc<Buffer<u32>>,
     lines: DebugLines,
     readable: RawBuffer,
 }
@@ -30,12 +34,12 @@ impl DebugDraw {
         let buffer = DeviceBuffer::new(heap.gpu(), FIRST_LINE_AT + capacity as usize * LINE_WORDS)?;
         let mut this = Self {
             heap: heap.clone(),
-            buffer,
-            attempted: Buffer::zeroed(heap.gpu(), 1)?,
+            buffer: Arc::new(buffer),
+            attempted: Arc::new(Buffer::zeroed(heap.gpu(), 1)?),
             lines: DebugLines::ZERO,
             readable: RawBuffer::UNSET,
         };
-        // SAFETY: the handles are released when the buffer is dropped.
+        // SAFETY: the buffer is kept until its handles' release has taken effect.
         unsafe {
             this.lines = DebugLines::new(heap.register(this.buffer.slice().bytes())?, capacity);
             this.readable = heap.register(this.buffer.slice().bytes())?;
@@ -66,7 +70,7 @@ impl DebugDraw {
     /// # Safety
     /// `commands` must be outside a render pass.
     pub unsafe fn begin(&self, commands: vk::CommandBuffer) {
-        let (gpu, header) = (self.heap.gpu(), [4u32, 0, 0, 0, 0]);
+        let (gpu, header) = (self.heap.gpu(), [4u32, 0, 0, 0, 0, 1]);
         // SAFETY: the caller's contract.
         unsafe {
             between_barriers(gpu, commands, || {
@@ -100,11 +104,26 @@ impl DebugDraw {
         pipeline: &Pipeline<DEBUG_ROOT>,
         pass: DebugLinesPass,
     ) {
+        let (gpu, buffer) = (self.heap.gpu(), self.buffer.raw());
         // SAFETY: the caller's contract.
         unsafe {
             pipeline.bind(commands);
             pipeline.push(commands, &DebugLinesPass { lines: self.readable, ..pass });
-            self.heap.gpu().device().cmd_draw_indirect(commands, self.buffer.raw(), 0, 1, 0);
+            // After a draw with a count buffer, lavapipe applies that count to indirect draws that have none.
+            if gpu.features().contains("drawIndirectCount") {
+                let stride = size_of::<vk::DrawIndirectCommand>() as u32;
+                gpu.device().cmd_draw_indirect_count(
+                    commands,
+                    buffer,
+                    0,
+                    buffer,
+                    DRAW_COUNT_AT as u64 * 4,
+                    1,
+                    stride,
+                );
+            } else {
+                gpu.device().cmd_draw_indirect(commands, buffer, 0, 1, 0);
+            }
         }
     }
 
@@ -118,5 +137,6 @@ impl DebugDraw {
 impl Drop for DebugDraw {
     fn drop(&mut self) {
         let _ = (self.heap.release(self.lines.buffer), self.heap.release(self.readable));
+        self.heap.retire((self.buffer.clone(), self.attempted.clone()));
     }
 }
