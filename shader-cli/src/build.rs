@@ -31,7 +31,12 @@ pub fn run(source: &Source, options: &Options, format: Format) -> anyhow::Result
     loop {
         match &outcome {
             Ok(manifest) => watcher.add_inputs(&workspace.saved.project, manifest)?,
-            Err(error) => crate::print_error(error),
+            Err(error) => {
+                if let Some(errors) = error.downcast_ref() {
+                    watcher.add_culprits(&workspace.saved.project, errors)?;
+                }
+                crate::print_error(error);
+            }
         }
         // Writing `--out` can be a change too, so only one that matters starts a build.
         outcome = loop {
