@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::ensure;
 use shader_runtime::ash::vk;
-use shader_runtime::vulkan::{Buffer, Headless, Heap, PipelineDesc, PipelineFactory};
+use shader_runtime::vulkan::{Buffer, DeviceBuffer, Headless, Heap, PipelineDesc, PipelineFactory};
 use shader_runtime::{Stage, Untyped, bytemuck, glam::*, prelude::*};
 
 use crate::measure::{in_turns, seconds};
@@ -110,12 +110,18 @@ pub fn recording() -> anyhow::Result<()> {
 }
 
 pub fn on_the_gpu() -> anyhow::Result<()> {
-    const COUNT: u32 = 1 << 18;
+    const COUNT: u32 = 1 << 20;
     let gpu = Headless::new()?;
     let (heap, device) = (Heap::new(&gpu, Default::default())?, gpu.device());
     let source = Buffer::new(&gpu, &(0..COUNT).map(|index| Vec4::splat(index as f32)).collect::<Vec<_>>())?;
     let (weights, output) =
         (Buffer::new(&gpu, &[0.25f32; 255])?, Buffer::<Vec4>::zeroed(&gpu, COUNT as usize)?);
+    // The shaders work on the device's own memory, or the bus would hide any difference between them.
+    let (local_source, local_weights, local_output) = (
+        DeviceBuffer::<Vec4>::new(&gpu, source.len())?,
+        DeviceBuffer::<f32>::new(&gpu, weights.len())?,
+        DeviceBuffer::<Vec4>::new(&gpu, output.len())?,
+    );
     // SAFETY: the shaders stay within the buffers, which outlive each run.
     unsafe {
         let factory = PipelineFactory::new(&gpu).with_heap(&heap).with_statistics();
@@ -127,8 +133,18 @@ pub fn on_the_gpu() -> anyhow::Result<()> {
             &vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2),
             None,
         )?;
-        let (source, weights, written) =
-            (heap.register(source.slice())?, heap.register(weights.slice())?, heap.register(output.slice())?);
+        let copy = |from, to, bytes: usize| {
+            gpu.run(|commands| {
+                device.cmd_copy_buffer(commands, from, to, &[vk::BufferCopy::default().size(bytes as u64)])
+            })
+        };
+        copy(source.raw(), local_source.raw(), source.bytes().len())?;
+        copy(weights.raw(), local_weights.raw(), weights.bytes().len())?;
+        let (source, weights, written) = (
+            heap.register(local_source.slice())?,
+            heap.register(local_weights.slice())?,
+            heap.register(local_output.slice())?,
+        );
         for taps in [1, 64] {
             let table = Filter {
                 source,
@@ -171,7 +187,10 @@ pub fn on_the_gpu() -> anyhow::Result<()> {
                     }
                     device.cmd_write_timestamp(commands, vk::PipelineStageFlags::BOTTOM_OF_PIPE, queries, 1);
                 })?;
-                results[side] = output.bytes().to_vec();
+                if results[side].is_empty() {
+                    copy(local_output.raw(), output.raw(), output.bytes().len())?;
+                    results[side] = output.bytes().to_vec();
+                }
                 let mut ticks = [0u64; 2];
                 device.get_query_pool_results(
                     queries,

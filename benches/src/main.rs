@@ -5,6 +5,7 @@ mod dispatch;
 mod measure;
 mod shader_builds;
 mod shader_sets;
+mod workflow;
 
 mod shaders {
     shader_runtime::include_shaders!();
@@ -20,6 +21,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("rebuild", shader_builds::rebuild),
     ("dispatch", dispatch::recording),
     ("table", dispatch::on_the_gpu),
+    ("reload", workflow::reload),
+    ("materials", workflow::materials),
 ];
 
 fn main() -> anyhow::Result<()> {

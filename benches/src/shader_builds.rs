@@ -139,10 +139,10 @@ fn one_process_each(root: &Path) -> anyhow::Result<(f64, f64, usize)> {
     ))
 }
 
-struct Helper(PathBuf);
+pub struct Helper(PathBuf);
 
 impl Helper {
-    fn build() -> anyhow::Result<Self> {
+    pub fn build() -> anyhow::Result<Self> {
         let target = workspace().join("target/bench/helper");
         measure::process(
             Command::new(env!("CARGO"))
@@ -153,7 +153,7 @@ impl Helper {
         Ok(Self(target.join("debug/bench-helper")))
     }
 
-    fn run(&self, root: &Path) -> anyhow::Result<Cost> {
+    pub fn run(&self, root: &Path) -> anyhow::Result<Cost> {
         let mut command = Command::new(&self.0);
         measure::process(
             command

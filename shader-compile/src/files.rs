@@ -12,7 +12,19 @@ use crate::Diagnostic;
 pub type Digest = u128;
 
 pub fn digest(bytes: &[u8]) -> Digest {
-    bytemuck::cast::<_, [u128; 2]>(*blake3::hash(bytes).as_bytes())[0]
+    first_half(blake3::hash(bytes))
+}
+
+/// Streams the file, since filling fresh memory with a large one takes longer than hashing it.
+pub(crate) fn digest_file(path: &Path) -> Result<Digest, Diagnostic> {
+    let hash =
+        fs::File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    hash.map(first_half)
+        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+}
+
+fn first_half(hash: blake3::Hash) -> Digest {
+    bytemuck::cast::<_, [u128; 2]>(*hash.as_bytes())[0]
 }
 
 /// The digest of a value's serialised form.

@@ -92,7 +92,9 @@ impl Placer {
 /// A finished struct of `N` fields, in the form that generated Rust uses.
 #[derive(Clone, Copy, Debug)]
 pub struct Placement<const N: usize> {
-    pub fields: [Placed; N],
+    pub offsets: [usize; N],
+    /// The padding before each field.
+    pub gaps: [usize; N],
     pub tail: usize,
     pub shape: Shape,
 }
@@ -100,14 +102,14 @@ pub struct Placement<const N: usize> {
 impl<const N: usize> Placement<N> {
     pub const fn new(rules: Rules, seed: u64, shapes: [Shape; N]) -> Self {
         let mut placer = Placer::new(rules, seed);
-        let mut fields = [Placed { offset: 0, gap: 0 }; N];
+        let (mut offsets, mut gaps) = ([0; N], [0; N]);
         let mut index = 0;
         while index < N {
-            fields[index] = placer.push(&shapes[index]);
+            Placed { offset: offsets[index], gap: gaps[index] } = placer.push(&shapes[index]);
             index += 1;
         }
         let (shape, tail) = placer.finish();
-        Self { fields, tail, shape }
+        Self { offsets, gaps, tail, shape }
     }
 }
 
@@ -120,7 +122,7 @@ mod tests {
 
     fn check<const N: usize>(rules: Rules, shapes: [Shape; N], offsets: [usize; N], size: usize) {
         let placement = Placement::new(rules, 0, shapes);
-        assert_eq!((placement.fields.map(|field| field.offset), placement.shape.size), (offsets, size));
+        assert_eq!((placement.offsets, placement.shape.size), (offsets, size));
     }
 
     #[test]

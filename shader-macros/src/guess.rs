@@ -69,17 +69,25 @@ pub(crate) fn gaps(rules: Rules, guesses: &[Guess]) -> Vec<Option<usize>> {
         gaps.push(Some(placer.finish().1));
         return gaps;
     }
-    // Past that point, all we know of an offset is a power of two that divides it.
-    let mut divisor = if gaps.is_empty() { usize::MAX } else { 0 };
+    // Past that point, all we know of the end of a field is its remainder by a power of two.
+    let (mut divisor, mut remainder) = (if gaps.is_empty() { usize::MAX } else { 1 }, 0_usize);
+    // The bytes by which the last field's span exceeds its size, if that is known.
+    let mut slack = gaps.is_empty().then_some(0);
     for guess in &guesses[gaps.len()..] {
-        let shape = guess.shape();
-        gaps.push((shape.map_or(usize::MAX, |shape| align_of(&shape)) <= divisor).then_some(0));
-        divisor = match shape {
-            Some(shape) if rules == Rules::Tight || shape.span == shape.size => {
-                divisor.max(align_of(&shape)).min(1 << shape.size.trailing_zeros())
-            }
-            _ => 0,
+        let Some(shape) = guess.shape() else {
+            gaps.push((divisor == usize::MAX).then_some(0));
+            (divisor, remainder, slack) = (1, 0, None);
+            continue;
         };
+        let align = align_of(&shape);
+        let start = if align <= divisor { remainder.next_multiple_of(align) } else { 0 };
+        gaps.push(slack.filter(|_| align <= divisor).map(|slack| slack + start - remainder));
+        divisor = divisor.max(align).min(MAX_STRUCT_BYTES);
+        if matches!(guess, Guess::Rows(_)) {
+            divisor = divisor.min(1 << shape.size.trailing_zeros());
+        }
+        let span = if rules == Rules::Portable { shape.span } else { shape.size };
+        (remainder, slack) = ((start + span) % divisor, Some(span - shape.size));
     }
     gaps.push(None);
     gaps

@@ -178,20 +178,30 @@ impl Expansion<'_> {
     /// Every field is plain data at its place, and the size leaves no room for implicit padding.
     fn proof(&self) -> TokenStream {
         let (ident, naming) = (&self.item.ident, &self.declaration.naming);
+        // rustc checks one pattern much faster than an index for each field.
+        let (offsets, placement): (Vec<_>, _) =
+            ((0..self.fields.len()).map(|index| format_ident!("__offset{index}")).collect(), &self.placement);
+        let pattern = self.exact.is_none().then(|| quote!(let [#(#offsets),*] = #placement.offsets;));
         let checks = self.fields.iter().enumerate().map(|(index, (declared, field))| {
-            let (name, ty, offset) = (&field.ident, &field.ty, self.offset(index));
+            let (name, ty) = (&field.ident, &field.ty);
+            let offset = if self.exact.is_some() { self.offset(index) } else { offsets[index].to_token_stream() };
             let (check, expected) = match self.guesses[index] {
                 _ if declared.is_foreign => {
                     let shape = shape_of(declared);
                     (quote!(check_foreign), quote!(#shape.size))
                 }
                 Guess::Exact(shape) => (quote!(check_builtin), shape.fingerprint.into_token_stream()),
+                // A constant for each would report several at once, but the build helper does that, for less.
+                Guess::Unknown if matches!(declared.ty, TypeExpr::Named(_)) && !declared.is_padding => {
+                    let (label, is_portable) = (&declared.naming.rust, self.rules == Rules::Portable);
+                    return quote_spanned!(declared.naming.span=> ::shader_runtime::__private::check_member::<#ty>(::core::mem::offset_of!(#ident, #name), #offset, #label, #is_portable););
+                }
                 _ => (quote!(check_field), quote!(())),
             };
             quote_spanned!(ty.span()=> ::shader_runtime::__private::#check::<#ty>(::core::mem::offset_of!(#ident, #name), #offset, #expected);)
         });
         let size_check = quote_spanned!(naming.span=> ::shader_runtime::__private::check_size::<#ident>(););
-        let layout_checks = quote!(#(#checks)* #size_check);
+        let layout_checks = quote!(#pattern #(#checks)* #size_check);
         let helper = witness::helper_agrees(naming, &self.fingerprint());
         if !self.declaration.is_derived {
             return quote!(const _: () = { #layout_checks #helper };);
@@ -226,7 +236,7 @@ impl Expansion<'_> {
                 let offset = self.offset(index);
                 faults.push((span, quote!(offset(#name, #offset, #asserted))));
             }
-            let may_be_empty = matches!(declared.ty, TypeExpr::Array(..) | TypeExpr::Named(_));
+            let may_be_empty = matches!(declared.ty, TypeExpr::Array(..)) || declared.is_foreign;
             if may_be_empty
                 && !declared.is_padding
                 && !matches!(self.guesses[index], Guess::Exact(_) | Guess::Layout(_))
@@ -250,7 +260,7 @@ impl Expansion<'_> {
         let placement = &self.placement;
         self.exact
             .as_ref()
-            .map_or_else(|| quote!(#placement.fields[#index].offset), |(offsets, _)| number(offsets[index]))
+            .map_or_else(|| quote!(#placement.offsets[#index]), |(offsets, _)| number(offsets[index]))
     }
 
     /// The padding before field `index`, or at the end.
@@ -258,7 +268,7 @@ impl Expansion<'_> {
         let placement = &self.placement;
         match self.gaps[index] {
             Some(gap) => number(gap),
-            None if index < self.fields.len() => quote!(#placement.fields[#index].gap),
+            None if index < self.fields.len() => quote!(#placement.gaps[#index]),
             None => quote!(#placement.tail),
         }
     }

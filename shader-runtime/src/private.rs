@@ -33,6 +33,13 @@ pub const fn check_field<T: ShaderType>(actual: usize, expected: usize, (): ()) 
     }
 }
 
+/// The first witness, for a field of a named type, which may be one that the struct cannot hold.
+#[track_caller]
+pub const fn check_member<T: ShaderType>(actual: usize, expected: usize, name: &str, is_portable: bool) {
+    report(fault::member(name, &T::SHAPE, is_portable));
+    check_field::<T>(actual, expected, ());
+}
+
 /// The first witness, for a field whose shape was guessed from its name.
 #[track_caller]
 pub const fn check_builtin<T: ShaderType>(actual: usize, expected: usize, fingerprint: u64) {

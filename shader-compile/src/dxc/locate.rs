@@ -103,7 +103,7 @@ impl Installation {
         });
         let (cache, key) = (Cache::new(cache_dir), files::digest_of(&stamp));
         cache.get(key).filter(|_| stamp.is_some()).map(Ok).unwrap_or_else(|| {
-            let digest = files::digest(&files::read(&self.library)?);
+            let digest = files::digest_file(&self.library)?;
             cache.put(key, &digest);
             Ok(digest)
         })

@@ -32,6 +32,14 @@ pub(crate) struct RawPipeline {
     /// Their logarithms, if they are powers of two: a shift costs less than a division.
     group_shifts: Option<[u32; 3]>,
     binding_table: Option<BindingTable>,
+    recorder: Recorder,
+}
+
+/// Copies of what a dispatch needs, so that recording one follows no pointers.
+struct Recorder {
+    layout: vk::PipelineLayout,
+    push_constants: vk::PFN_vkCmdPushConstants,
+    dispatch: vk::PFN_vkCmdDispatch,
 }
 
 /// What every kind of pipeline is created from.
@@ -52,7 +60,7 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     /// Its root constants are one range from offset 0, for `ShaderStageFlags::ALL`.
     #[inline]
     pub fn layout(&self) -> vk::PipelineLayout {
-        self.0.layout.raw.handle
+        self.0.recorder.layout
     }
 
     /// By set number.
@@ -114,12 +122,13 @@ impl<const ROOT: u64> Pipeline<ROOT> {
         if !bytes.is_empty() {
             // SAFETY: the caller's contract, and the bytes lie within the layout's range.
             unsafe {
-                self.gpu().device().cmd_push_constants(
+                (self.0.recorder.push_constants)(
                     commands,
                     self.layout(),
                     vk::ShaderStageFlags::ALL,
                     0,
-                    bytes,
+                    bytes.len() as u32,
+                    bytes.as_ptr().cast(),
                 )
             }
         }
@@ -141,7 +150,7 @@ impl<const ROOT: u64> Pipeline<ROOT> {
         // SAFETY: the caller's contract.
         unsafe {
             self.push(commands, root);
-            self.gpu().device().cmd_dispatch(commands, x, y, z);
+            (self.0.recorder.dispatch)(commands, x, y, z);
         }
     }
 
@@ -306,6 +315,11 @@ impl RawPipeline {
             bindings: bindings
                 .map(|binding| shader_package::Binding { block: None, ..binding.clone() })
                 .collect(),
+            recorder: Recorder {
+                layout: layout.raw.handle,
+                push_constants: gpu.device().fp_v1_0().cmd_push_constants,
+                dispatch: gpu.device().fp_v1_0().cmd_dispatch,
+            },
             layout,
             flags: factory.flags,
             handle,

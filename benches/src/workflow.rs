@@ -1,0 +1,104 @@
+//! The daily loop: saving a shader, and tuning materials.
+
+use std::{fs, time::Duration};
+
+use anyhow::Context;
+use shader_compile::{SavedProject, dxc};
+use shader_runtime::hot_reload::HotReload;
+use shader_runtime::material::Materials;
+use shader_runtime::vulkan::{Headless, Heap, MaterialBuffer, PipelineDesc, PipelineFactory};
+use shader_runtime::{Package, Variant, glam::Vec4, prelude::*};
+
+use crate::measure::{in_turns, median, seconds, write};
+use crate::shader_builds::Helper;
+use crate::shader_sets;
+
+#[shader_struct(material)]
+struct Paint {
+    color: Vec4,
+    roughness: f32,
+}
+
+pub fn reload() -> anyhow::Result<()> {
+    let (helper, gpu) = (Helper::build()?, Headless::new()?);
+    // SAFETY: the user's installation named this library, and no other thread reads the locale.
+    let dxc = unsafe { dxc::Dxc::load(&dxc::locate()?.library) }.map_err(anyhow::Error::msg)?;
+    let source = |edit: usize| {
+        format!(
+            "RWStructuredBuffer<float> output; [numthreads(64, 1, 1)] void CS_main(uint id : SV_DispatchThreadID) {{ output[id] = sin(id * {edit}.5); }}"
+        )
+    };
+    for others in [10, 1000] {
+        let root = tempfile::tempdir()?;
+        let (root, factory) = (root.path(), PipelineFactory::new(&gpu));
+        shader_sets::small(root, others)?;
+        write(root, "shaders/edited.hlsl", &source(0))?;
+        helper.run(root)?;
+        let package = Package::load(root.join("out/shaders/shaders.pkg"))?;
+        let saved = fs::read(root.join("out/shaders").join(SavedProject::FILE_NAME))?.leak();
+        let describe =
+            |package: &Package| anyhow::Ok(PipelineDesc::compute(Variant::by_name(package, "edited", &[])?));
+        // SAFETY: the descriptions hold no handles.
+        let reloads = unsafe {
+            HotReload::new(saved, &package).start_for(&factory.create_all([describe(&package)?])?)?
+        };
+        let (mut ours, mut least) = (Vec::new(), Vec::new());
+        for edit in 1..=21 {
+            let mut reloaded = None;
+            ours.push(seconds(|| {
+                reloaded = write(root, "shaders/edited.hlsl", &source(edit))
+                    .ok()
+                    .and_then(|()| reloads.wait(Duration::from_secs(60)));
+            }));
+            let desc = describe(&reloaded.context("nothing was reloaded")??.reload.package)?;
+            let arguments = ["-T", "cs_6_6", "-E", "CS_main", "-spirv"].map(String::from);
+            least.push(seconds(|| {
+                dxc.run(&source(edit), &arguments, &mut |_| None);
+                // SAFETY: as above.
+                drop(unsafe { PipelineFactory::new(&gpu).create(desc) });
+            }));
+        }
+        let (ours, least) = (median(ours) * 1e3, median(least) * 1e3);
+        println!(
+            "among {others} shaders: save to pipeline takes {ours:.1} ms, {:.1} more than a warm compile and creation's {least:.1}",
+            ours - least
+        );
+    }
+    Ok(())
+}
+
+pub fn materials() -> anyhow::Result<()> {
+    const UPDATED: usize = 1000;
+    let gpu = Headless::new()?;
+    let heap = Heap::new(&gpu, Default::default())?;
+    let store = |count: usize| {
+        let mut materials = Materials::default();
+        let instances =
+            (0..count).map(|_| materials.insert(Paint::default())).collect::<Result<Vec<_>, _>>()?;
+        anyhow::Ok((materials, instances, MaterialBuffer::new(&heap)))
+    };
+    let mut stores = [store(100_000)?, store(UPDATED)?];
+    let [many, few] = in_turns(101, |side| {
+        let (materials, instances, buffer) = &mut stores[side];
+        let mut outcome = Ok(());
+        let time = gpu.run(|commands| {
+            seconds(|| {
+                outcome = (|| {
+                    for instance in instances.iter().step_by(instances.len() / UPDATED) {
+                        materials.update(*instance, |paint| paint.roughness += 1.0)?;
+                    }
+                    // SAFETY: there is no render pass, and each buffer keeps to its store.
+                    unsafe { buffer.upload(commands, materials) }?;
+                    anyhow::Ok(())
+                })();
+            })
+        })?;
+        heap.frame_finished(heap.end_frame());
+        outcome.map(|()| time * 1e6)
+    })?;
+    println!(
+        "updating 1,000 scattered materials of 100,000 takes {many:.0} us, {:.2}x the {few:.0} of 1,000 of 1,000",
+        many / few
+    );
+    Ok(())
+}
