@@ -80,20 +80,20 @@ pub fn materials() -> anyhow::Result<()> {
     let mut stores = [store(100_000)?, store(UPDATED)?];
     let [many, few] = in_turns(101, |side| {
         let (materials, instances, buffer) = &mut stores[side];
+        let mut update = |commands| {
+            for instance in instances.iter().step_by(instances.len() / UPDATED) {
+                materials.update(*instance, |paint| paint.roughness += 1.0)?;
+            }
+            // SAFETY: there is no render pass, and each buffer keeps to its store.
+            anyhow::Ok(unsafe { buffer.upload(commands, materials) }.map(drop)?)
+        };
         let mut outcome = Ok(());
-        let time = gpu.run(|commands| {
-            seconds(|| {
-                outcome = (|| {
-                    for instance in instances.iter().step_by(instances.len() / UPDATED) {
-                        materials.update(*instance, |paint| paint.roughness += 1.0)?;
-                    }
-                    // SAFETY: there is no render pass, and each buffer keeps to its store.
-                    unsafe { buffer.upload(commands, materials) }?;
-                    anyhow::Ok(())
-                })();
-            })
-        })?;
-        heap.frame_finished(heap.end_frame());
+        // SAFETY: the run is the whole frame, and has finished when it returns.
+        let time = unsafe {
+            let time = gpu.run(|commands| seconds(|| outcome = update(commands)))?;
+            heap.frame_finished(heap.end_frame());
+            time
+        };
         outcome.map(|()| time * 1e6)
     })?;
     println!(
