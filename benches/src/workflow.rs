@@ -77,11 +77,11 @@ pub fn materials() -> anyhow::Result<()> {
             (0..count).map(|_| materials.insert(Paint::default())).collect::<Result<Vec<_>, _>>()?;
         anyhow::Ok((materials, instances, MaterialBuffer::new(&heap)))
     };
-    let mut stores = [store(100_000)?, store(UPDATED)?];
-    let [many, few] = in_turns(101, |side| {
-        let (materials, instances, buffer) = &mut stores[side];
+    let mut stores = [(store(100_000)?, 100), (store(100_000)?, 1), (store(UPDATED)?, 1)];
+    let [scattered, together, few] = in_turns(101, |side| {
+        let ((materials, instances, buffer), step) = &mut stores[side];
         let mut update = |commands| {
-            for instance in instances.iter().step_by(instances.len() / UPDATED) {
+            for instance in instances.iter().step_by(*step).take(UPDATED) {
                 materials.update(*instance, |paint| paint.roughness += 1.0)?;
             }
             // SAFETY: there is no render pass, and each buffer keeps to its store.
@@ -96,9 +96,11 @@ pub fn materials() -> anyhow::Result<()> {
         };
         outcome.map(|()| time * 1e6)
     })?;
+    println!("{}: updating 1,000 of 1,000 materials takes {few:.0} us", gpu.name());
     println!(
-        "updating 1,000 scattered materials of 100,000 takes {many:.0} us, {:.2}x the {few:.0} of 1,000 of 1,000",
-        many / few
+        "1,000 of 100,000: {:.2}x that if they are neighbours, {:.2}x if no two are",
+        together / few,
+        scattered / few
     );
     Ok(())
 }

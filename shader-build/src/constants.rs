@@ -249,7 +249,7 @@ fn words(text: &str) -> Vec<String> {
         previous = character;
     }
     words.retain(|word| !word.is_empty());
-    words
+    if words.is_empty() { vec!["unnamed".into()] } else { words }
 }
 
 fn identifier(text: &str, is_constant: bool) -> String {
@@ -267,7 +267,6 @@ fn type_name(text: &str) -> String {
 fn identifier_or_raw(name: String) -> String {
     let may_be_keyword = name.len() <= 8 && name.bytes().all(|byte| byte.is_ascii_lowercase());
     match name.as_str() {
-        "" => "unnamed".into(),
         "self" | "Self" | "super" | "crate" | "Default" | "Option" => name + "_",
         _ if name.starts_with(|first: char| first.is_ascii_digit()) => format!("_{name}"),
         _ if may_be_keyword && (name == "gen" || syn::parse_str::<syn::Ident>(&name).is_err()) => {

@@ -115,6 +115,11 @@ fn declare(header: &mut Header, model: &Model, one: &Struct, field: &Field) -> V
                 &format!("Create{inner}(items[i])"),
             )]
         }
+        Type::Struct(inner) if !dimensions.is_empty() && dimensions.iter().all(|len| *len == 1) => {
+            dimensions[0] = 2;
+            let note = "Only element 0 is used. An array of one struct can crash DXC.";
+            vec![format!("{inner} {name}{}; // {note}", spelling::brackets(&dimensions))]
+        }
         _ => vec![format!("{};", spelling::declaration(&field.ty, name))],
     }
 }

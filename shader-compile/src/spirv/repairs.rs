@@ -1,12 +1,35 @@
-//! Two places where DXC 1.8 writes SPIR-V that its own validator accepts, but Vulkan's doesn't.
+//! Places where DXC 1.8 writes SPIR-V that its own validator accepts, but a Vulkan device may not.
 
 use std::collections::HashMap;
 
-use super::module::{Edits, Instruction, Module, class, encode, op};
+use super::module::{Edits, Instruction, Module, class, encode, op, string};
 
 pub(super) fn repair(module: &Module, edits: &mut Edits) {
     pass_task_payload(module, edits);
     forward_acceleration_structures(module, edits);
+    drop_unused_ray_queries(module, edits);
+}
+
+/// Any acceleration structure makes DXC ask for ray queries, which some devices with ray-tracing pipelines lack.
+fn drop_unused_ray_queries(module: &Module, edits: &mut Edits) {
+    const EXTENSION: u16 = 10;
+    const TYPE_RAY_QUERY: u16 = 4472;
+    const RAY_QUERY: u32 = 4472;
+    const RAY_TRACING: u32 = 4479;
+    let declares =
+        |found: &Instruction, capability| found.op == op::CAPABILITY && found.operands == [capability];
+    if !module.preamble.iter().any(|found| declares(found, RAY_TRACING))
+        || module.preamble.iter().any(|found| found.op == TYPE_RAY_QUERY)
+    {
+        return;
+    }
+    for found in &module.preamble {
+        if declares(found, RAY_QUERY)
+            || found.op == EXTENSION && string(found.operands).0 == "SPV_KHR_ray_query"
+        {
+            edits.replace(*found, Vec::new());
+        }
+    }
 }
 
 /// `DispatchMesh` loses its payload operand.

@@ -241,6 +241,9 @@ fn rays_reach_each_part_of_the_binding_table() {
 
         let (heap, results) = (small_heap(gpu)?, Buffer::<u32>::zeroed(gpu, 3)?);
         let factory = PipelineFactory::new(gpu).with_heap(&heap);
+        let needs =
+            &programs::RAYS.shader(shader_runtime::Target::Spirv, Stage::RayGeneration)?.reflection.features;
+        assert!(!needs.contains(&"rayQuery".into()));
         let unlisted = factory.create(PipelineDesc::ray_tracing(programs::RAYS, RayTracingState::default()));
         assert!(unlisted.is_err_and(|error| error.to_string().contains("several miss shaders")));
         let state =

@@ -10,13 +10,17 @@ use std::{env, fs, io, path::PathBuf};
 
 use shader_build::{Build, Target};
 
+/// Seeds that always run: an array of one table that holds matrices.
+const ONCE_FAILED: [u64; 1] = [4835];
+
 fn main() -> io::Result<()> {
     let number = |name: &str, default: u64| {
         println!("cargo::rerun-if-env-changed={name}");
         env::var(name).map_or(default, |text| text.parse().expect("a number"))
     };
     let (first, count) = (number("RANDOM_SEED", 0), number("RANDOM_CASES", 60));
-    let cases: Vec<_> = (first..first + count).map(choose::case).collect();
+    let earlier_failures = ONCE_FAILED.into_iter().filter(|seed| !(first..first + count).contains(seed));
+    let cases: Vec<_> = (first..first + count).chain(earlier_failures).map(choose::case).collect();
 
     // The sources must be older than this run, or Cargo would see them change and run it again.
     let write = |path: PathBuf, text: String| {
