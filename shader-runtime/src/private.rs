@@ -26,7 +26,6 @@ pub const fn report(fault: Option<Message>) {
 
 /// The first witness, for a field whose shape came from its type.
 #[track_caller]
-#[expect(clippy::extra_unused_type_parameters, reason = "the bound is the check")]
 pub const fn check_field<T: ShaderType>(actual: usize, expected: usize, (): ()) {
     if actual != expected {
         misplaced(actual, expected);

@@ -53,7 +53,7 @@ pub(super) struct Resolver<'a> {
 
 /// A struct or enum, and which of our macros is on it.
 enum Parsed {
-    Struct(StructDecl),
+    Struct(Box<StructDecl>),
     Enum(EnumDecl),
     /// The attribute is under a `cfg_attr` that is off.
     Unshared,
@@ -187,7 +187,9 @@ impl<'a> Resolver<'a> {
         let parser = |input: ParseStream| {
             Attribute::parse_outer(input)?;
             input.parse::<syn::Visibility>()?;
-            (input.parse::<Token![type]>()?, syn::Ident::parse_any(input)?, input.parse::<Token![=]>()?);
+            input.parse::<Token![type]>()?;
+            syn::Ident::parse_any(input)?;
+            input.parse::<Token![=]>()?;
             let target = input.parse()?;
             input.parse::<Token![;]>().map(|_| target)
         };
@@ -228,7 +230,9 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn report(&mut self, entry: usize, errors: syn::Error) -> Reported {
-        errors.into_iter().for_each(|error| drop(self.error(entry, error.span(), error.to_string())));
+        for error in errors {
+            self.error(entry, error.span(), error.to_string());
+        }
         Reported
     }
 
@@ -344,7 +348,7 @@ impl<'a> Resolver<'a> {
                 );
             }
             let parsed = for_enum.map_or_else(
-                || StructDecl::parse(for_struct, &item).map(Parsed::Struct),
+                || StructDecl::parse(for_struct, &item).map(Box::new).map(Parsed::Struct),
                 |arguments| EnumDecl::parse(arguments, &item).map(Parsed::Enum),
             );
             return parsed.map_err(|error| self.report(entry, error));
@@ -352,7 +356,10 @@ impl<'a> Resolver<'a> {
         if derived.iter().all(|path| last_name(path) != "ShaderStruct") {
             return Ok(Parsed::Unshared);
         }
-        StructDecl::parse(None, &item).map(Parsed::Struct).map_err(|error| self.report(entry, error))
+        StructDecl::parse(None, &item)
+            .map(Box::new)
+            .map(Parsed::Struct)
+            .map_err(|error| self.report(entry, error))
     }
 
     fn enumeration(&mut self, declaration: &EnumDecl, entry: usize) -> Outcome<Type> {

@@ -47,7 +47,9 @@ impl Pool {
         let helper = jobserver.filter(|_| extra > 0).and_then(|client| {
             client
                 .clone()
-                .into_helper_thread(move |slot| drop(slot.map(|slot| slots.send(Event::Slot(Some(slot))))))
+                .into_helper_thread(move |slot| {
+                    slot.into_iter().for_each(|slot| drop(slots.send(Event::Slot(Some(slot)))))
+                })
                 .ok()
         });
         let _ = sender.send(Event::Slot(None));

@@ -152,8 +152,8 @@ impl<T: ShaderData> DeviceBuffer<T> {
     /// Its address, or null without the `bufferDeviceAddress` feature.
     pub fn address(&self) -> DeviceAddress<T> {
         let (gpu, info) = (&self.buffer.gpu, vk::BufferDeviceAddressInfo::default().buffer(self.raw()));
-        // SAFETY: with the feature, the buffer and its memory were created for this.
         DeviceAddress::new(if gpu.features().contains("bufferDeviceAddress") {
+            // SAFETY: with the feature, the buffer and its memory were created for this.
             unsafe { gpu.device().get_buffer_device_address(&info) }
         } else {
             0

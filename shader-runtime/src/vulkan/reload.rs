@@ -19,9 +19,9 @@ impl HotReload {
     /// As for [`PipelineFactory::create_all`](super::PipelineFactory::create_all), until the result is dropped.
     pub unsafe fn start_for(self, pipelines: &Pipelines) -> Result<Reloads<NewPipelines>, ReloadError> {
         let mut blueprint = pipelines.blueprint();
-        // SAFETY: the caller's contract, and the package was just built.
         self.start_with(move |reload| {
             Ok(NewPipelines {
+                // SAFETY: the caller's contract, and the package was just built.
                 rebuilt: unsafe { blueprint.rebuild(&reload.package) }.map_err(ReloadError::new)?,
                 reload,
             })

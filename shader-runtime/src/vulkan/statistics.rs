@@ -51,7 +51,7 @@ impl<const ROOT: u64> Pipeline<ROOT> {
                     | vk::PipelineExecutableStatisticFormatKHR::INT64
             );
             // SAFETY: the format says that the union holds a 64-bit integer.
-            is_integer.then(|| unsafe { figure.value.u64 })
+            if is_integer { Some(unsafe { figure.value.u64 }) } else { None }
         };
         Ok(DriverStatistics {
             registers: find(&["Register Count", "VGPRs", "numUsedVgprs", "Number of GPRs"]),

@@ -83,7 +83,9 @@ fn the_quick_start_runs_from_a_git_url() {
         )
     };
     let tree = format!("--work-tree={}", workspace().display());
-    [&["init"][..], &[&tree, "add", "--all"], &[&tree, "commit", "--no-gpg-sign", "--message=test"]].map(git);
+    git(&["init"]);
+    git(&[&tree, "add", "--all"]);
+    git(&[&tree, "commit", "--no-gpg-sign", "--message=test"]);
     run_quick_start(&quick_start(
         "from-git",
         |_| format!("{{ git = \"file://{}\" }}", repository.path().display()),

@@ -1,5 +1,7 @@
 //! The same shaders and bytes give the same results on Vulkan, OpenGL, OpenGL ES and wgpu.
 
+#![expect(clippy::undocumented_unsafe_blocks, reason = "the validation layer checks each test's Vulkan use")]
+
 #[cfg(target_os = "linux")]
 mod opengl;
 

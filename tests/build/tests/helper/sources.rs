@@ -8,7 +8,8 @@ fn every_way_of_saving_a_file_gives_the_same_shader() {
         (compute("#include \"sub/größe.hlsli\" // é", "VALUE"), "#pragma once\n#define VALUE \\\n 2 // é\n");
     let utf16 =
         |text: &str| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 6] = [
         &|text| text.into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
