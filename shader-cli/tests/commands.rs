@@ -77,6 +77,44 @@ fn build_caches_forces_and_writes_a_package() {
 }
 
 #[test]
+fn another_dxc_or_flag_compiles_again() {
+    let folder = Folder::new(SCALE);
+    let library = fs::read(folder.json("doctor")["dxc"].as_str().unwrap()).unwrap();
+    let copy = folder.0.path().join(shader_compile::dxc::LIBRARY_NAME);
+    let compiled_with = |extra: &[u8]| {
+        fs::write(&copy, [&library, extra].concat()).unwrap();
+        let output = folder.command("build --json").env("SHADER_DXC", &copy).output().unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["compiled"].as_u64().unwrap()
+    };
+    assert_eq!([compiled_with(b""), compiled_with(b""), compiled_with(b"newer")], [1, 0, 1]);
+    folder.write("my hlsl/shaders.toml", "flags = [\"-O1\"]");
+    assert_eq!(compiled_with(b""), 1);
+}
+
+#[test]
+fn killed_and_concurrent_builds_leave_a_sound_cache_and_no_process() {
+    let source = format!("#pragma permutation N 0..40\n{}", SCALE.replace("sparse.last", "N"));
+    let (folder, clean) = (Folder::new(&source), Folder::new(&source));
+    for milliseconds in [20, 70, 120] {
+        let mut child = folder.command("build").stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(milliseconds));
+        child.kill().unwrap();
+        // Workers hold this pipe too, so it ends only when they are gone.
+        assert_eq!(child.wait_with_output().unwrap().stderr, b"");
+    }
+    clean.output("build --out ../0.pkg");
+    std::thread::scope(|scope| {
+        for name in ["1.pkg", "2.pkg", "3.pkg"] {
+            let (folder, clean) = (&folder, &clean);
+            scope.spawn(move || {
+                folder.output(&format!("build --out ../{name}"));
+                assert!(folder.read(name) == clean.read("0.pkg"));
+            });
+        }
+    });
+}
+
+#[test]
 fn watching_builds_again_after_a_save() {
     let folder = Folder::new(SCALE);
     let mut child = folder.command("build --watch").stdout(Stdio::piped()).spawn().unwrap();
