@@ -34,7 +34,8 @@ pub(crate) fn target_dir(out_dir: &Path) -> Option<PathBuf> {
     };
     // A cross build has a marked folder for its target triple inside the real one.
     let marked = out_dir.ancestors().take(7).find(is_marked)?;
-    Some(marked.parent().filter(|parent| parent.join(".rustc_info.json").exists()).unwrap_or(marked).into())
+    let is_triple = marked.file_name() == env::var_os("TARGET").as_deref();
+    Some(marked.parent().filter(|_| is_triple).unwrap_or(marked).into())
 }
 
 /// Whether the crate is being documented where there is no DXC.

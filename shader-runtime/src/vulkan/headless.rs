@@ -51,8 +51,8 @@ impl Headless {
     }
 
     pub fn with(options: &HeadlessOptions) -> Result<Self> {
-        let mut owner = one_at_a_time(|| Owner::new(options))?;
-        let (physical, queue_family) = one_at_a_time(|| owner.choose_device())?;
+        let mut owner = Owner::new(options)?;
+        let (physical, queue_family) = owner.choose_device()?;
         // SAFETY: the physical device is this instance's, which asked for 1.3.
         let supported = unsafe { Features::supported(&owner.instance, physical)? };
         // Robust access slows shaders down, and hides the faults that tests should find.
@@ -71,8 +71,7 @@ impl Headless {
         );
         // SAFETY: the features are supported, and the owner that the `Gpu` holds keeps the device alive.
         unsafe {
-            let device = one_at_a_time(|| owner.instance.create_device(physical, &info, None))?;
-            owner.device = Some(device.clone());
+            let device = owner.device.insert(owner.instance.create_device(physical, &info, None)?).clone();
             let owner = Arc::new(owner);
             let gpu = Gpu::with_owner(&owner.instance, physical, &device, features, Some(owner.clone()));
             let pool = device.create_command_pool(
@@ -250,21 +249,14 @@ impl Owner {
 impl Drop for Owner {
     fn drop(&mut self) {
         // SAFETY: everything of ours that was made on the device held this owner, and so is gone.
-        one_at_a_time(|| unsafe {
+        unsafe {
             self.device.iter().for_each(|device| device.destroy_device(None));
             self.messenger
                 .iter()
                 .for_each(|messenger| self.debug_utils().destroy_debug_utils_messenger(*messenger, None));
             self.instance.destroy_instance(None);
-        });
+        }
     }
-}
-
-/// NVIDIA's driver hangs when threads create and destroy devices at once, as tests do.
-fn one_at_a_time<T>(work: impl FnOnce() -> T) -> T {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    work()
 }
 
 unsafe extern "system" fn collect_message(

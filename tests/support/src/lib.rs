@@ -3,6 +3,7 @@
 #![expect(clippy::missing_safety_doc, reason = "the contract is that of `shader_runtime::vulkan`")]
 
 use std::error::Error;
+use std::sync::{Mutex, PoisonError};
 
 use shader_runtime::ash::vk;
 use shader_runtime::vulkan::{Barriers, Buffer, Headless, HeadlessOptions, Image, ImageUse, ImageView};
@@ -18,6 +19,9 @@ pub fn on_device(test: impl FnOnce(&Headless) -> Outcome) {
 
 #[track_caller]
 pub fn on_device_with(options: HeadlessOptions, test: impl FnOnce(&Headless) -> Outcome) {
+    // NVIDIA's driver was seen to hang with devices of several tests alive at once.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     // A real GPU's machine may have no layer. Saying so is the only way to run without it.
     let validation = std::env::var_os("SHADER_TEST_WITHOUT_VALIDATION").is_none();
     let gpu = Headless::with(&HeadlessOptions { validation, ..options });
