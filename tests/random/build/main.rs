@@ -18,7 +18,7 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-env-changed={name}");
         env::var(name).map_or(default, |text| text.parse().expect("a number"))
     };
-    let (first, count) = (number("RANDOM_SEED", 0), number("RANDOM_CASES", 60));
+    let (first, count) = (number("RANDOM_SEED", 0), number("RANDOM_CASES", 160));
     let earlier_failures = ONCE_FAILED.into_iter().filter(|seed| !(first..first + count).contains(seed));
     let cases: Vec<_> = (first..first + count).chain(earlier_failures).map(choose::case).collect();
 
