@@ -13,7 +13,7 @@ use super::Renderer;
 use crate::shaders;
 
 const VIEW: UVec2 = uvec2(840, 520);
-const WIDTH: usize = VIEW.x as usize + 280;
+const WIDTH: usize = VIEW.x as usize + 320;
 const ROW: usize = 13;
 /// The columns that a slider covers.
 const TRACK: std::ops::Range<usize> = WIDTH - 110..WIDTH - 10;
