@@ -22,7 +22,7 @@ struct Theirs {
 fn main() {
     const COUNT: usize = 100_000;
     let (ours, theirs) = (vec![Ours::default(); COUNT], vec![Theirs::default(); COUNT]);
-    // The same source for both, since where a buffer lies changes the speed of a copy.
+    // The sources are hidden from the optimiser, which would turn a copy of known bytes into a fill.
     let (bytes, mut mapped) = (as_bytes(&ours), vec![1u8; COUNT * 96]);
     let mut time = |write: &dyn Fn(&mut [u8])| {
         let samples = (0..30).map(|_| {
@@ -32,8 +32,8 @@ fn main() {
         });
         samples.fold(f64::MAX, f64::min)
     };
-    let memcpy = time(&|mapped| mapped.copy_from_slice(bytes));
-    let ours = time(&|mapped| Ours::write_slice(&ours, mapped));
+    let memcpy = time(&|mapped| mapped.copy_from_slice(black_box(bytes)));
+    let ours = time(&|mapped| Ours::write_slice(black_box(&ours), mapped));
     let encase = time(&|mapped| encase::StorageBuffer::new(mapped).write(&theirs).unwrap());
     eprintln!("{ours:.2} ms, {:.2}x memcpy's {memcpy:.2}; 1/{:.1} of encase's {encase:.2}", ours / memcpy, encase / ours);
 }

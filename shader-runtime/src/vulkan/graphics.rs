@@ -92,6 +92,7 @@ impl GraphicsState {
     }
 
     /// Adds the source times `source` to the destination times `destination`, in every attachment.
+    /// Alpha uses `ONE` in place of `source`.
     pub fn blending(mut self, source: vk::BlendFactor, destination: vk::BlendFactor) -> Self {
         for blend in &mut self.blend {
             *blend =
