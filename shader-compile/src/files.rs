@@ -19,8 +19,7 @@ pub fn digest(bytes: &[u8]) -> Digest {
 pub(crate) fn digest_file(path: &Path) -> Result<Digest, Diagnostic> {
     let hash =
         fs::File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-    hash.map(first_half)
-        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+    hash.map(first_half).map_err(|error| failure("read", path, &error))
 }
 
 fn first_half(hash: blake3::Hash) -> Digest {
