@@ -5,6 +5,7 @@ mod dispatch;
 mod measure;
 mod shader_builds;
 mod shader_sets;
+mod tables;
 mod workflow;
 
 mod shaders {
@@ -20,7 +21,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold", shader_builds::cold),
     ("rebuild", shader_builds::rebuild),
     ("dispatch", dispatch::recording),
-    ("table", dispatch::on_the_gpu),
+    ("table", tables::on_the_gpu),
     ("reload", workflow::reload),
     ("materials", workflow::materials),
 ];

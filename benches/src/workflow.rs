@@ -11,7 +11,7 @@ use shader_runtime::{Package, Variant, glam::Vec4, prelude::*};
 
 use crate::measure::{in_turns, median, seconds, write};
 use crate::shader_builds::Helper;
-use crate::shader_sets;
+use crate::{shader_sets, shaders};
 
 #[shader_struct(material)]
 struct Paint {
@@ -71,14 +71,26 @@ pub fn materials() -> anyhow::Result<()> {
     const UPDATED: usize = 1000;
     let gpu = Headless::new()?;
     let heap = Heap::new(&gpu, Default::default())?;
-    let store = |count: usize| {
+    let store = |count: usize, has_scatter: bool| {
         let mut materials = Materials::default();
         let instances =
             (0..count).map(|_| materials.insert(Paint::default())).collect::<Result<Vec<_>, _>>()?;
-        anyhow::Ok((materials, instances, MaterialBuffer::new(&heap)))
+        let mut buffer = MaterialBuffer::new(&heap);
+        if has_scatter {
+            let desc = PipelineDesc::compute(shaders::MATERIAL_SCATTER);
+            // SAFETY: the description holds no handles.
+            buffer =
+                buffer.with_scatter(unsafe { PipelineFactory::new(&gpu).with_heap(&heap).create(desc)? });
+        }
+        anyhow::Ok((materials, instances, buffer))
     };
-    let mut stores = [(store(100_000)?, 100), (store(100_000)?, 1), (store(UPDATED)?, 1)];
-    let [scattered, together, few] = in_turns(101, |side| {
+    let mut stores = [
+        (store(100_000, false)?, 100),
+        (store(100_000, true)?, 100),
+        (store(100_000, true)?, 1),
+        (store(UPDATED, true)?, 1),
+    ];
+    let [copied, scattered, together, few] = in_turns(101, |side| {
         let ((materials, instances, buffer), step) = &mut stores[side];
         let mut update = |commands| {
             for instance in instances.iter().step_by(*step).take(UPDATED) {
@@ -98,9 +110,10 @@ pub fn materials() -> anyhow::Result<()> {
     })?;
     println!("{}: updating 1,000 of 1,000 materials takes {few:.0} us", gpu.name());
     println!(
-        "1,000 of 100,000: {:.2}x that if they are neighbours, {:.2}x if no two are",
+        "1,000 of 100,000: {:.2}x that if they are neighbours, {:.2}x if no two are, or {:.2}x without the scatter pipeline",
         together / few,
-        scattered / few
+        scattered / few,
+        copied / few
     );
     Ok(())
 }

@@ -165,14 +165,17 @@ pub fn convert<From: ShaderType, To: ShaderType>(value: From) -> To {
 pub fn pack<T: Table>(table: &T) -> T::Bytes {
     match table.try_pack() {
         Ok(packed) => packed,
-        Err(error) => pack_failed(T::NAME, error),
+        Err(_) => pack_failed(table),
     }
 }
 
+/// Finds the error again, so that the optimiser can merge all of `pack`'s checks into one.
 #[cold]
+#[inline(never)]
 #[track_caller]
-fn pack_failed(name: &str, error: PackError) -> ! {
-    panic!("cannot pack `{name}`: {error}")
+fn pack_failed<T: Table>(table: &T) -> ! {
+    let error = table.try_pack().err().map(|error| error.to_string());
+    panic!("cannot pack `{}`: {}", T::NAME, error.unwrap_or_default())
 }
 
 #[inline]

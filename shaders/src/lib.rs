@@ -25,6 +25,7 @@ pub const FILES: &[(&str, &str)] = files![
     "gltf",
     "heap",
     "lighting",
+    "material_scatter",
     "packing",
     "random",
     "samplers",

@@ -132,6 +132,16 @@ shared! {
         pub first_draw: u32,
     }
 
+    /// The root constants that changed materials are scattered with.
+    #[shader_struct(table)]
+    #[derive(Debug, PartialEq)]
+    pub struct MaterialScatterPass {
+        /// `count` blocks, and then the byte offset of each in `materials`.
+        pub changes: RawBuffer,
+        pub materials: RwRawBuffer,
+        pub count: u32,
+    }
+
     /// Where shaders put debug lines. Left at its default, it draws nothing.
     #[shader_struct]
     #[derive(Debug, PartialEq)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, PipelineStageFlags as Stages};
 
-use super::materials::{barrier, between_barriers};
+use super::ordering::{barrier, between_barriers};
 use super::{Buffer, DeviceBuffer, GraphicsState, Heap, Pipeline, PipelineDesc, Result};
 use crate::library::{DebugLines, DebugLinesPass};
 use crate::{RawBuffer, ShaderData, Variant};
@@ -73,7 +73,7 @@ impl DebugDraw {
         let (gpu, header) = (self.heap.gpu(), [4u32, 0, 0, 0, 0, 1]);
         // SAFETY: the caller's contract.
         unsafe {
-            between_barriers(gpu, commands, || {
+            between_barriers(gpu, commands, Stages::TRANSFER, || {
                 gpu.device().cmd_update_buffer(commands, self.buffer.raw(), 0, bytemuck::cast_slice(&header))
             })
         }

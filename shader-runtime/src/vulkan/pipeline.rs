@@ -29,8 +29,7 @@ pub(crate) struct RawPipeline {
     /// The fingerprint of its root constants, and how many bytes of them its shaders read.
     root: (u64, usize),
     group_size: [u32; 3],
-    /// Their logarithms, if they are powers of two: a shift costs less than a division.
-    group_shifts: Option<[u32; 3]>,
+    group_divisors: [Divisor; 3],
     binding_table: Option<BindingTable>,
     recorder: Recorder,
 }
@@ -41,6 +40,10 @@ struct Recorder {
     push_constants: vk::PFN_vkCmdPushConstants,
     dispatch: vk::PFN_vkCmdDispatch,
 }
+
+/// Divides by multiplying, which costs less, and lets the optimiser see that one thread is one group.
+#[derive(Clone, Copy)]
+struct Divisor(u64);
 
 /// What every kind of pipeline is created from.
 pub(super) struct Creation<'a> {
@@ -84,12 +87,7 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     /// The groups that cover `threads`. The shader must ignore the threads past the end.
     #[inline]
     pub fn groups_for(&self, threads: [u32; 3]) -> [u32; 3] {
-        let size = self.0.group_size;
-        match self.0.group_shifts {
-            Some(shifts) => [0, 1, 2]
-                .map(|axis| ((u64::from(threads[axis]) + u64::from(size[axis] - 1)) >> shifts[axis]) as u32),
-            None => [0, 1, 2].map(|axis| threads[axis].div_ceil(size[axis].max(1))),
-        }
+        [0, 1, 2].map(|axis| self.0.group_divisors[axis].div_ceil(threads[axis]))
     }
 
     /// The ray generation, miss, hit and callable regions of a ray-tracing pipeline.
@@ -115,21 +113,14 @@ impl<const ROOT: u64> Pipeline<ROOT> {
     #[inline]
     #[track_caller]
     pub unsafe fn push<T: Matches<ROOT>>(&self, commands: vk::CommandBuffer, root: &T) {
-        // A hand-written twin need not declare the padding at the end.
         let packed = root.to_bytes();
         let bytes = bytemuck::bytes_of(&packed);
-        let bytes = &bytes[..bytes.len().min(self.0.root.1)];
-        if !bytes.is_empty() {
-            // SAFETY: the caller's contract, and the bytes lie within the layout's range.
-            unsafe {
-                (self.0.recorder.push_constants)(
-                    commands,
-                    self.layout(),
-                    vk::ShaderStageFlags::ALL,
-                    0,
-                    bytes.len() as u32,
-                    bytes.as_ptr().cast(),
-                )
+        // SAFETY: the caller's contract, and the bytes lie within the layout's range.
+        unsafe {
+            if bytes.len() > self.0.root.1 {
+                self.0.recorder.push_part(commands, &bytes[..self.0.root.1]);
+            } else {
+                self.0.recorder.push(commands, bytes);
             }
         }
     }
@@ -325,10 +316,7 @@ impl RawPipeline {
             handle,
             root: (description.program.info().root, root_bytes as usize),
             group_size,
-            group_shifts: group_size
-                .iter()
-                .all(|size| size.is_power_of_two())
-                .then(|| group_size.map(u32::ilog2)),
+            group_divisors: group_size.map(Divisor::new),
             binding_table,
         })
     }
@@ -336,6 +324,41 @@ impl RawPipeline {
     pub fn typed<const ROOT: u64>(&self) -> &Pipeline<ROOT> {
         // SAFETY: `Pipeline` is a transparent wrapper of this type.
         unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+}
+
+impl Recorder {
+    /// # Safety
+    /// `commands` must be recording, and `bytes` must lie within the layout's range.
+    #[inline]
+    unsafe fn push(&self, commands: vk::CommandBuffer, bytes: &[u8]) {
+        let (stages, len) = (vk::ShaderStageFlags::ALL, bytes.len() as u32);
+        if len != 0 {
+            // SAFETY: the caller's contract.
+            unsafe { (self.push_constants)(commands, self.layout, stages, 0, len, bytes.as_ptr().cast()) }
+        }
+    }
+
+    /// For a variant that reads no root constants, or a hand-written twin without the padding at the end.
+    ///
+    /// # Safety
+    /// As for [`Self::push`].
+    #[cold]
+    unsafe fn push_part(&self, commands: vk::CommandBuffer, bytes: &[u8]) {
+        // SAFETY: the caller's contract.
+        unsafe { self.push(commands, bytes) }
+    }
+}
+
+impl Divisor {
+    fn new(divisor: u32) -> Self {
+        Self(u64::MAX / u64::from(divisor.max(1)))
+    }
+
+    /// The product falls short of the quotient, but by less than the quotient's smallest fraction.
+    #[inline]
+    fn div_ceil(self, value: u32) -> u32 {
+        ((u128::from(self.0) * u128::from(value)) >> 64) as u32 + u32::from(value != 0)
     }
 }
 
@@ -378,5 +401,26 @@ unsafe fn create(
 impl<const ROOT: u64> fmt::Debug for Pipeline<ROOT> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Pipeline({})", self.0.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Divisor;
+
+    #[test]
+    fn multiplying_gives_the_exact_group_count() {
+        for size in (1..=1024).chain([u32::MAX]) {
+            let last_multiple = u32::MAX / size * size;
+            for around in [0, size, last_multiple, u32::MAX] {
+                for threads in around.saturating_sub(2)..=around.saturating_add(2) {
+                    assert_eq!(
+                        Divisor::new(size).div_ceil(threads),
+                        threads.div_ceil(size),
+                        "{threads}/{size}"
+                    );
+                }
+            }
+        }
     }
 }

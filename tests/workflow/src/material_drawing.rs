@@ -90,6 +90,55 @@ fn only_the_listed_changes_are_uploaded() {
 }
 
 #[test]
+fn scattered_changes_reach_the_buffer_with_and_without_the_pipeline() {
+    const BLOCKS: u32 = 300;
+    on_device(|gpu| {
+        for has_scatter in [false, true] {
+            let (heap, mut store) = (small_heap(gpu)?, Materials::default());
+            let seen = Buffer::<f32>::zeroed(gpu, 3 * BLOCKS as usize)?;
+            let mut buffer = MaterialBuffer::new(&heap);
+            (1..BLOCKS).try_for_each(|_| store.insert(Primer::default()).map(drop))?;
+            let mut expected = Vec::new();
+            // SAFETY: the shader reads blocks that exist, and all that it uses outlives the run.
+            unsafe {
+                let (factory, opacities) =
+                    (PipelineFactory::new(gpu).with_heap(&heap), heap.register(seen.slice())?);
+                let reader = factory.create(PipelineDesc::compute(programs::READ_HEADS))?;
+                if has_scatter {
+                    buffer = buffer.with_scatter(factory.create(PipelineDesc::compute(programs::SCATTER))?);
+                }
+                gpu.run(|commands| {
+                    for frame in 0..3 {
+                        // Runs of one block, and then of two.
+                        for block in (1..BLOCKS).filter(|block| block % 3 < frame) {
+                            fade(&mut store, block, (frame * BLOCKS + block) as f32)?;
+                        }
+                        expected.extend(
+                            store
+                                .bytes()
+                                .chunks(32)
+                                .map(|block| f32::from_ne_bytes(block[8..12].try_into().unwrap())),
+                        );
+                        let materials = buffer.upload(commands, &mut store)?;
+                        heap.bind(commands, reader.bind_point());
+                        reader.bind(commands);
+                        reader.dispatch(
+                            commands,
+                            &ReadHeads { materials, opacities, first: frame * BLOCKS },
+                            [BLOCKS, 1, 1],
+                        );
+                        heap.end_frame();
+                    }
+                    Outcome::Ok(())
+                })??;
+            }
+            assert_eq!((seen.read()?, expected[2 * BLOCKS as usize + 4]), (expected, 604.0));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn only_alpha_tested_variants_discard() {
     // OpKill, OpTerminateInvocation and OpDemoteToHelperInvocation.
     const DISCARDS: [u32; 3] = [252, 4416, 5380];

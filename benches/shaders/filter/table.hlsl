@@ -1,4 +1,5 @@
-#include "filter.hlsli"
+#pragma permutation LOOP 0..4
+#include "work.hlsli"
 #include "generated/Filter.hlsli"
 
 DECLARE_ROOT_CONSTANTS(FilterData);

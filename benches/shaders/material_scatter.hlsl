@@ -1,0 +1,1 @@
+#include "shader/material_scatter.hlsli"
