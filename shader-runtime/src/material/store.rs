@@ -21,8 +21,12 @@ pub struct Materials {
     blocks: Vec<Block>,
     /// Each type's id and name, by shader index.
     types: Vec<(TypeId, &'static str)>,
-    /// By block.
-    slots: Vec<Slot>,
+    /// The first blocks of the instances, and of those that changed. Bits stay in the processor's cache, so an
+    /// update fetches nothing but the instance.
+    starts: BlockSet,
+    changed_starts: BlockSet,
+    /// By first block, how many other instances refer to one.
+    references: Vec<u32>,
     free: FreeBlocks,
     /// The first block and the block count of each instance that changed.
     changed: Vec<(u32, u32)>,
@@ -30,14 +34,8 @@ pub struct Materials {
 
 type Block = [u32; BLOCK_WORDS];
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Slot {
-    /// The shader index of the instance that starts here.
-    occupant: Option<u16>,
-    is_changed: bool,
-    /// How many other instances refer to it.
-    references: u32,
-}
+#[derive(Debug, Default)]
+struct BlockSet(Vec<u64>);
 
 /// Runs of free blocks, found by position to be merged, and by length to be reused.
 #[derive(Debug, Default)]
@@ -51,7 +49,9 @@ impl Default for Materials {
         Self {
             blocks: vec![Block::default()],
             types: Vec::new(),
-            slots: vec![Slot::default()],
+            starts: BlockSet::default(),
+            changed_starts: BlockSet::default(),
+            references: vec![0],
             free: FreeBlocks::default(),
             changed: vec![(0, 1)],
         }
@@ -76,8 +76,8 @@ impl Materials {
             return Err(MaterialError::Full);
         }
         self.blocks.resize(end, Block::default());
-        self.slots.resize(end, Slot::default());
-        self.slots[block as usize] = Slot { occupant: Some(shader_index as u16), ..Slot::default() };
+        self.references.resize(end, 0);
+        self.starts.set(block, true);
         self.count_references(&material, block, 1);
         self.store::<M>(block, &packed);
         Ok(MaterialRef::from_block(block))
@@ -85,9 +85,9 @@ impl Materials {
 
     pub fn get<M: Material>(&self, instance: MaterialRef<M>) -> Result<M> {
         let block = instance.block();
-        let occupant = self.slots.get(block as usize).and_then(|slot| slot.occupant).map(u32::from);
-        let words = occupant
-            .filter(|_| occupant == self.known_index::<M>())
+        let words = self
+            .type_at(block)
+            .filter(|(id, _)| *id == TypeId::of::<M>())
             .map(|_| &self.blocks[block as usize..].as_flattened()[..M::WORDS]);
         let material =
             words.and_then(|words| M::try_unpack(bytemuck::from_bytes(bytemuck::cast_slice(words))).ok());
@@ -127,11 +127,12 @@ impl Materials {
     /// Frees an instance's blocks, unless another material refers to it.
     pub fn remove<M: Material>(&mut self, instance: MaterialRef<M>) -> Result<M> {
         let (material, block) = (self.get(instance)?, instance.block());
-        if let count @ 1.. = self.slots[block as usize].references {
+        if let count @ 1.. = self.references[block as usize] {
             return Err(MaterialError::StillReferenced { block, count });
         }
         self.count_references(&material, block, -1);
-        self.slots[block as usize] = Slot::default();
+        self.starts.set(block, false);
+        self.changed_starts.set(block, false);
         self.free.give(block, block_count::<M>());
         Ok(material)
     }
@@ -146,7 +147,7 @@ impl Materials {
         self.changed.sort_unstable();
         let mut ranges: Vec<Range<usize>> = Vec::with_capacity(self.changed.len());
         for (block, count) in self.changed.drain(..) {
-            self.slots[block as usize].is_changed = false;
+            self.changed_starts.set(block, false);
             let range =
                 block as usize * MATERIAL_BLOCK_BYTES..(block + count) as usize * MATERIAL_BLOCK_BYTES;
             match ranges.last_mut() {
@@ -161,17 +162,19 @@ impl Materials {
         self.types.iter().position(|(id, _)| *id == TypeId::of::<M>()).map(|index| index as u32)
     }
 
+    /// The type of the instance that starts at `block`. Its head starts with its shader index.
+    #[inline]
+    fn type_at(&self, block: u32) -> Option<&(TypeId, &'static str)> {
+        self.starts.contains(block).then(|| &self.types[self.blocks[block as usize][0] as usize])
+    }
+
     /// Packs a material, if all that it refers to is here.
     fn prepare<M: Material>(&self, material: &mut M, shader_index: u32) -> Result<M::Bytes> {
         material.head_mut().shader_index = shader_index;
         let mut outcome = material.try_pack().map_err(MaterialError::Pack);
         material.visit(&mut |reference| {
             if let Reference::Material { name, block } = reference
-                && self
-                    .slots
-                    .get(block as usize)
-                    .and_then(|slot| slot.occupant)
-                    .is_none_or(|index| self.types[usize::from(index)].1 != name)
+                && self.type_at(block).is_none_or(|(_, found)| *found != name)
             {
                 outcome = Err(MaterialError::NoSuchInstance { material: name, block });
             }
@@ -182,7 +185,7 @@ impl Materials {
     fn count_references<M: Material>(&mut self, material: &M, own_block: u32, step: i32) {
         material.visit(&mut |reference| match reference {
             Reference::Material { block, .. } if block != own_block => {
-                let references = &mut self.slots[block as usize].references;
+                let references = &mut self.references[block as usize];
                 *references = references.wrapping_add_signed(step);
             }
             _ => {}
@@ -192,9 +195,26 @@ impl Materials {
     fn store<M: Material>(&mut self, block: u32, packed: &M::Bytes) {
         self.blocks[block as usize..].as_flattened_mut()[..M::WORDS]
             .copy_from_slice(bytemuck::cast_slice(std::slice::from_ref(packed)));
-        if !std::mem::replace(&mut self.slots[block as usize].is_changed, true) {
+        if !self.changed_starts.contains(block) {
+            self.changed_starts.set(block, true);
             self.changed.push((block, block_count::<M>()));
         }
+    }
+}
+
+impl BlockSet {
+    #[inline]
+    fn contains(&self, block: u32) -> bool {
+        self.0.get(block as usize / 64).is_some_and(|bits| bits >> (block % 64) & 1 == 1)
+    }
+
+    #[inline]
+    fn set(&mut self, block: u32, is_member: bool) {
+        let (index, bit) = (block as usize / 64, block % 64);
+        if index >= self.0.len() {
+            self.0.resize(index + 1, 0);
+        }
+        self.0[index] = self.0[index] & !(1 << bit) | u64::from(is_member) << bit;
     }
 }
 
