@@ -24,7 +24,7 @@ pub fn package() -> &'static ::shader_runtime::Package {
 "#;
 
 /// `programs` must be in the package's order.
-pub(crate) fn of_programs(programs: &[ProgramReport], model: &Model) -> Result<String, Diagnostic> {
+pub(crate) fn of_programs(programs: &[ProgramReport]) -> Result<String, Diagnostic> {
     let mut root = Module::default();
     for (index, program) in programs.iter().enumerate() {
         let mut segments: Vec<&str> = program.source.name.split('/').collect();
@@ -36,7 +36,7 @@ pub(crate) fn of_programs(programs: &[ProgramReport], model: &Model) -> Result<S
         parent.add(identifier(own, true), &program.source.file, |name| {
             program_constant(name, &module_name, index, segments.len(), program)
         })?;
-        fill_program_module(parent.children.entry(module_name).or_default(), program, model)?;
+        fill_program_module(parent.children.entry(module_name).or_default(), program)?;
     }
     let mut source = PREAMBLE.to_owned();
     root.write(&mut source, "");
@@ -45,7 +45,7 @@ pub(crate) fn of_programs(programs: &[ProgramReport], model: &Model) -> Result<S
 
 /// Constants made from file names and pragmas alone, which are enough for rustdoc.
 pub(crate) fn without_compiling(project: &Project, model: &Model) -> Result<String, Diagnostic> {
-    of_programs(&shader_compile::sketch(project, model)?, model)
+    of_programs(&shader_compile::sketch(project, model)?)
 }
 
 /// Fails the build if rustc finds nothing wrong where we did.
@@ -125,11 +125,7 @@ fn program_constant(name: &str, module: &str, index: usize, depth: usize, progra
     )
 }
 
-fn fill_program_module(
-    module: &mut Module,
-    program: &ProgramReport,
-    model: &Model,
-) -> Result<(), Diagnostic> {
+fn fill_program_module(module: &mut Module, program: &ProgramReport) -> Result<(), Diagnostic> {
     let file = &program.source.file;
     module.add("ROOT".into(), file, |_| {
         format!("/// The fingerprint of its root constants, for naming its pipeline's type.\npub const ROOT: u64 = {:#018x};", program.root.0)
@@ -160,10 +156,10 @@ fn fill_program_module(
             format!("/// The values of `{}`.\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum {name} {{\n{variants}}}", axis.name)
         })?;
     }
-    module.add("Key".into(), file, |_| key(&program.axes, model))
+    module.add("Key".into(), file, |_| key(&program.axes))
 }
 
-fn key(axes: &[Axis], model: &Model) -> String {
+fn key(axes: &[Axis]) -> String {
     let (mut fields, mut defaults, mut sum, mut stride) = (String::new(), String::new(), String::new(), 1);
     for axis in axes {
         let (field, numbers) = (identifier(&axis.name, false), axis.values.iter().map(|(_, number)| *number));
@@ -177,11 +173,8 @@ fn key(axes: &[Axis], model: &Model) -> String {
                     format!("self.{field} as usize"),
                 )
             }
-            AxisKind::Enum(name) => {
-                let ty = format!(
-                    "::shader_runtime::EnumChoice<{:#x}>",
-                    model.fingerprint_of(name).unwrap_or_default()
-                );
+            AxisKind::Enum(_, fingerprint) => {
+                let ty = format!("::shader_runtime::EnumChoice<{fingerprint:#x}>");
                 (ty, "Default::default()".into(), format!("self.{field}.position()"))
             }
             AxisKind::Integer => {
@@ -237,7 +230,7 @@ fn words(text: &str) -> Vec<String> {
     let mut previous = '_';
     for character in text.chars() {
         let is_usable = character.is_ascii_alphanumeric()
-            || syn::parse_str::<syn::Ident>(&format!("a{character}")).is_ok() && character.is_alphabetic();
+            || character.is_alphabetic() && syn::parse_str::<syn::Ident>(&format!("a{character}")).is_ok();
         if !is_usable || character.is_uppercase() && previous.is_lowercase() {
             words.push(String::new());
         }

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use serde::{Deserialize, Serialize};
 use shader_compile::files::{self, Digest};
-use shader_compile::{Diagnostic, Diagnostics, Manifest, Project, SavedProject, Statistics, dxc};
+use shader_compile::{
+    Changes, Diagnostic, Diagnostics, Manifest, Previous, Project, SavedProject, Statistics, dxc,
+};
+use shader_layout::model::Model;
 use shader_package::PackageWriter;
 
 use crate::rust::{Configuration, Scan, ScanError};
@@ -55,7 +58,11 @@ impl Run {
             warnings: Diagnostics::default(),
             statistics: Statistics::default(),
             witnesses: Vec::new(),
-            watched: project.source_folders().map(|folder| files::tidy(&project.root.join(folder))).collect(),
+            watched: project
+                .source_folders()
+                .iter()
+                .map(|folder| files::tidy(&project.root.join(folder)))
+                .collect(),
         };
         // What an earlier version of the helper saved may mean something else.
         let helper = files::digest_of(&format!(
@@ -63,22 +70,29 @@ impl Run {
             env::current_exe().and_then(|path| path.metadata()?.modified()).ok()
         ));
 
-        let (scan, is_changed) =
-            match Scan::update(self.load("types.bin", helper), project, &self.configuration) {
-                Ok(updated) => updated,
-                Err(ScanError::Declarations(diagnostics)) => return Err(diagnostics),
-                Err(ScanError::Syntax { place, watched }) => {
-                    built.watched.extend(watched);
-                    let previous =
-                        self.load::<Compiled>("shaders.bin", helper).map(|compiled| compiled.constants);
-                    let programs = previous
-                        .map_or_else(|| constants::without_compiling(project, &Default::default()), Ok)?;
-                    return self.finish_without_shaders(built, programs + &constants::unparsed(&place));
-                }
-            };
+        // Both read many small files, and neither needs the other.
+        let (scanned, previous) = thread::scope(|scope| {
+            let shaders = scope.spawn(|| {
+                let compiled: Compiled = self.load("shaders.bin", helper)?;
+                Some((compiled.manifest.source_changes(project), compiled))
+            });
+            let scanned = Scan::update(self.load("types.bin", helper), project, &self.configuration);
+            (scanned, shaders.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (scan, is_changed) = match scanned {
+            Ok(updated) => updated,
+            Err(ScanError::Declarations(diagnostics)) => return Err(diagnostics),
+            Err(ScanError::Syntax { place, watched }) => {
+                built.watched.extend(watched);
+                let programs = previous
+                    .map(|(_, compiled)| compiled.constants)
+                    .map_or_else(|| constants::without_compiling(project, &Default::default()), Ok)?;
+                return self.finish_without_shaders(built, programs + &constants::unparsed(&place));
+            }
+        };
         built.watched.extend(scan.watched());
         built.witnesses = scan.witnesses();
-        self.write_headers(&scan, helper)?;
+        let has_new_headers = self.write_headers(&scan, helper)?;
         if is_changed {
             self.save("types.bin", helper, &scan)?;
         }
@@ -87,11 +101,26 @@ impl Run {
             return self.finish_without_shaders(built, programs);
         }
 
-        let previous = self.load::<Compiled>("shaders.bin", helper).filter(|compiled| {
-            built.package_path.metadata().is_ok_and(|found| found.len() == compiled.package_len)
-                && compiled.manifest.is_current(project, |name| scan.fingerprint_of(name))
+        let previous = previous.map(|(changes, compiled)| {
+            (
+                compiled.manifest.add_model_changes(changes, project, &|name| scan.fingerprint_of(name)),
+                compiled,
+            )
         });
-        let compiled = previous.map_or_else(|| self.compile(&scan, helper, &mut built), Ok)?;
+        let package_len = built.package_path.metadata().ok().map(|found| found.len());
+        let compiled = match previous {
+            Some((changes, compiled)) if changes.is_empty() && package_len == Some(compiled.package_len) => {
+                compiled
+            }
+            previous => {
+                let model = scan.model();
+                if !has_new_headers {
+                    // Someone may have edited a generated header, so the stamp isn't trusted here.
+                    Project::write_headers(&project.include_dir, hlsl::headers(&model))?;
+                }
+                self.compile(&model, previous, helper, &mut built)?
+            }
+        };
         let source = compiled.constants + &constants::dependency_checks(&scan.dependency_checks());
         files::write_if_changed(&built.constants_path, source.as_bytes())?;
         built.warnings = compiled.warnings;
@@ -99,11 +128,21 @@ impl Run {
         Ok(built)
     }
 
-    fn compile(&self, scan: &Scan, helper: Digest, built: &mut Built) -> Result<Compiled, Diagnostics> {
-        let model = scan.model();
-        // Someone may have edited a generated header, so the stamp isn't trusted here.
-        Project::write_headers(&self.project.include_dir, hlsl::headers(&model))?;
-        let output = cargo::compiler().compile(&self.project, &model).inspect_err(|_| {
+    fn compile(
+        &self,
+        model: &Model,
+        previous: Option<(Changes, Compiled)>,
+        helper: Digest,
+        built: &mut Built,
+    ) -> Result<Compiled, Diagnostics> {
+        let (changes, last) = previous.unzip();
+        let package = fs::read(&built.package_path).unwrap_or_default();
+        let previous = changes.zip(last.as_ref()).map(|(changes, last)| Previous {
+            manifest: &last.manifest,
+            changes,
+            package: &package,
+        });
+        let output = cargo::compiler().recompile(&self.project, model, previous).inspect_err(|_| {
             // `cargo shader` is most useful when the build is broken.
             let copy = self
                 .target_dir
@@ -112,7 +151,10 @@ impl Run {
             let saved = files::read(&self.out_dir.join(SavedProject::FILE_NAME));
             copy.iter().zip(saved).for_each(|(copy, saved)| drop(files::write_if_changed(copy, &saved)));
         })?;
-        let constants = constants::of_programs(&output.programs, &model)?;
+        let constants = match last {
+            Some(last) if output.has_same_programs => last.constants,
+            _ => constants::of_programs(&output.programs)?,
+        };
         // Until the new manifest is saved, the old one must not vouch for the new package.
         let _ = fs::remove_file(self.out_dir.join("shaders.bin"));
         files::write_if_changed(&built.package_path, &output.package)?;
@@ -140,8 +182,9 @@ impl Run {
         Ok(built)
     }
 
-    /// Writes the headers wherever a stamp doesn't show them to be current.
-    fn write_headers(&self, scan: &Scan, helper: Digest) -> Result<(), Diagnostic> {
+    /// Writes the headers wherever a stamp doesn't show them to be current, and says whether it wrote
+    /// those that DXC reads.
+    fn write_headers(&self, scan: &Scan, helper: Digest) -> Result<bool, Diagnostic> {
         let stamp = format!("{:032x}", files::digest_of(&(helper, scan.model_digest(), &self.project)));
         let is_stale =
             |folder: &Path| fs::read_to_string(folder.join(".stamp")).ok().as_ref() != Some(&stamp);
@@ -150,16 +193,17 @@ impl Run {
         let stale: Vec<&PathBuf> =
             [&self.project.include_dir].into_iter().chain(copy).filter(|folder| is_stale(folder)).collect();
         if stale.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let model = scan.model();
         let saved = SavedProject { project: self.project.clone(), headers: hlsl::headers(&model), model };
         files::write_if_changed(&self.out_dir.join(SavedProject::FILE_NAME), &files::seal(&saved))?;
-        stale.into_iter().try_for_each(|folder| {
+        for folder in &stale {
             let _ = fs::remove_file(folder.join(".stamp"));
             Project::write_headers(folder, saved.headers.clone())?;
-            files::write_if_changed(&folder.join(".stamp"), stamp.as_bytes())
-        })
+            files::write_if_changed(&folder.join(".stamp"), stamp.as_bytes())?;
+        }
+        Ok(stale[0] == &self.project.include_dir)
     }
 
     /// Adds the files that were read from outside the watched folders, and DXC itself.

@@ -46,10 +46,9 @@ pub fn run(source: &Source, options: &Options, format: Format) -> anyhow::Result
                 Err(error) => break Err(error),
             }
             let (project, model) = (&workspace.saved.project, &workspace.saved.model);
-            if !outcome
-                .as_ref()
-                .is_ok_and(|manifest| manifest.is_current(project, |name| model.fingerprint_of(name)))
-            {
+            if !outcome.as_ref().is_ok_and(|manifest| {
+                manifest.changes(project, &|name| model.fingerprint_of(name)).is_empty()
+            }) {
                 break build(&workspace, &mut compiler, options, format);
             }
         };

@@ -1,19 +1,20 @@
 //! Puts compiled programs into a package, once they have passed verification.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use serde::{Deserialize, Serialize};
 use shader_layout::{fingerprint::UNTYPED, model::Model};
 use shader_package::{EntryPoint, PackageWriter, ProgramInfo, Reflection, ShaderId};
 
 use crate::compiler::Record;
 use crate::files::Digest;
-use crate::job::Artifact;
+use crate::job::{Artifact, CompiledEntry, EncodedReflection};
 use crate::plan::Plan;
 use crate::verify::{ProgramCheck, Verifier};
 use crate::{Axis, AxisKind, Diagnostic, Diagnostics, ProgramSource, Project};
 
 /// What typed constants are made from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProgramReport {
     pub source: ProgramSource,
     pub axes: Vec<Axis>,
@@ -34,134 +35,120 @@ pub fn sketch(project: &Project, model: &Model) -> Result<Vec<ProgramReport>, Di
 }
 
 pub(crate) struct Assembler<'a> {
+    pub writer: PackageWriter,
     model: &'a Model,
     artifacts: &'a HashMap<Digest, Artifact>,
     verifier: Verifier<'a>,
-    writer: PackageWriter,
-    reports: Vec<ProgramReport>,
     reflections: HashMap<&'a [u8], Reflection>,
 }
 
 impl<'a> Assembler<'a> {
     pub fn new(project: &'a Project, model: &'a Model, artifacts: &'a HashMap<Digest, Artifact>) -> Self {
         let (verifier, writer) = (Verifier::new(project, model), PackageWriter::default());
-        Self { model, artifacts, verifier, writer, reports: Vec::new(), reflections: HashMap::new() }
+        Self { writer, model, artifacts, verifier, reflections: HashMap::new() }
     }
 
-    pub fn add(&mut self, plan: &Plan, record: &Record, diagnostics: &mut Diagnostics) {
-        let file = &plan.source.file;
-        let entries = record.entry_points();
-        let named = plan
-            .permutations
-            .named_entries()
-            .into_iter()
-            .chain(plan.settings.entries.keys().map(String::as_str));
-        for name in
-            named.filter(|name| !plan.units.is_empty() && entries.iter().all(|entry| entry.1 != *name))
-        {
-            diagnostics.push(Diagnostic::error(format!(
-                "`{name}` is named as an entry point, but {file} has none of that name"
-            )));
-        }
-        if entries.is_empty() {
-            return;
-        }
-
-        let mut check = ProgramCheck::new(plan, &record.inputs);
-        let ids = self.add_shaders(plan, record, &mut check);
-        let declared_root = record.findings.iter().find_map(|findings| findings.declared_root.as_deref());
-        let coverage = self.verifier.finish(check, declared_root, diagnostics);
-        let enums = plan.permutations.axes.iter().filter_map(|axis| match &axis.kind {
-            AxisKind::Enum(name) => Some(name.clone()),
-            _ => None,
-        });
-        self.verifier
-            .consulted
-            .extend(enums.clone().chain(record.inputs.generated_names().map(String::from)));
-        let shared: BTreeSet<String> =
-            record.inputs.generated_names().map(String::from).chain(enums).chain(coverage.twins).collect();
-
-        let mut shaders = Vec::new();
-        for (target_index, (target, _)) in plan.targets.iter().enumerate() {
-            for variant in 0..plan.permutations.count() {
-                let is_excluded = plan.permutations.is_excluded(variant, *target);
-                shaders.extend(entries.iter().map(|&(stage, name)| {
-                    let unit = plan.unit_of(target_index, variant, name).filter(|_| !is_excluded)?;
-                    let found = record.findings[unit]
-                        .entries
-                        .iter()
-                        .position(|entry| entry.stage == stage && entry.name == name);
-                    ids[unit][found?]
-                }));
-            }
-        }
-        self.writer.add_program(ProgramInfo {
-            name: plan.source.name.clone(),
-            root: coverage.root.0,
-            shared: shared
-                .into_iter()
-                .filter_map(|name| Some((name.clone(), self.model.fingerprint_of(&name)?)))
-                .collect(),
-            typed_bindings: coverage.bindings.clone(),
-            dimensions: plan.permutations.dimensions(),
-            entry_points: entries
-                .iter()
-                .map(|&(stage, name)| EntryPoint { name: name.into(), stage })
-                .collect(),
-            targets: plan.targets.iter().map(|(target, _)| *target).collect(),
-            shaders,
-        });
-        let axes = plan.permutations.axes.clone();
-        self.reports.push(ProgramReport {
-            source: plan.source.clone(),
-            axes,
-            root: coverage.root,
-            bindings: coverage.bindings,
-        });
-    }
-
-    /// The package, its programs, and the names that were looked up in the model.
-    pub fn finish(self) -> (Vec<u8>, Vec<ProgramReport>, BTreeSet<String>) {
-        (self.writer.finish(), self.reports, self.verifier.consulted)
-    }
-
-    /// Stores and verifies every compiled entry point, and gives their ids by unit.
-    fn add_shaders(
+    /// Verifies and stores a program, if it has entry points.
+    pub fn add(
         &mut self,
         plan: &Plan,
         record: &Record,
-        check: &mut ProgramCheck,
-    ) -> Vec<Vec<Option<ShaderId>>> {
-        let mut seen = BTreeSet::new();
-        let mut ids = vec![Vec::new(); record.findings.len()];
+        diagnostics: &mut Diagnostics,
+    ) -> Option<ProgramReport> {
+        let (file, entries) = (&plan.source.file, record.entry_points());
+        let mut named = plan.permutations.named_entries();
+        named.extend(plan.settings.entries.keys().map(String::as_str));
+        for name in named {
+            if !plan.units.is_empty() && entries.iter().all(|entry| entry.name != name) {
+                let message =
+                    format!("`{name}` is named as an entry point, but {file} has none of that name");
+                diagnostics.push(Diagnostic::error(message));
+            }
+        }
+        let mut used = BTreeSet::new();
+        for axis in &plan.permutations.axes {
+            if let AxisKind::Enum(name, _) = &axis.kind {
+                used.insert(name.clone());
+            }
+        }
+        for name in record.inputs.generated_names() {
+            used.insert(name.to_owned());
+        }
+        self.verifier.consulted.extend(used.clone());
+        if entries.is_empty() {
+            return None;
+        }
+
+        let check = self.verify(plan, record);
+        let declared_root = record.findings.iter().find_map(|findings| findings.declared_root.as_deref());
+        let coverage = self.verifier.finish(check, declared_root, diagnostics);
+        used.extend(coverage.twins);
+        let mut shared = Vec::new();
+        for name in used {
+            shared.extend(self.model.fingerprint_of(&name).map(|fingerprint| (name, fingerprint)));
+        }
+        let shaders = self.store(plan, record, &entries);
+        self.writer.add_program(ProgramInfo {
+            name: plan.source.name.clone(),
+            root: coverage.root.0,
+            shared,
+            typed_bindings: coverage.bindings.clone(),
+            dimensions: plan.permutations.dimensions(),
+            entry_points: entries,
+            targets: plan.targets.iter().map(|(target, _)| *target).collect(),
+            shaders,
+        });
+        let (source, axes) = (plan.source.clone(), plan.permutations.axes.clone());
+        Some(ProgramReport { source, axes, root: coverage.root, bindings: coverage.bindings })
+    }
+
+    /// The names that were looked up in the model since the last call.
+    pub fn take_consulted(&mut self) -> BTreeSet<String> {
+        std::mem::take(&mut self.verifier.consulted)
+    }
+
+    fn verify<'p>(&mut self, plan: &'p Plan, record: &'p Record) -> ProgramCheck<'p> {
+        let (mut check, mut seen) = (ProgramCheck::new(plan, &record.inputs), HashSet::new());
         for (unit, findings) in record.findings.iter().enumerate() {
             let target = plan.target_of(unit);
             for entry in &findings.entries {
-                let artifact = &self.artifacts[&entry.key];
-                let encoded = artifact.entries.iter().find(|encoded| encoded.entry == entry.name);
-                // A library lists its entry points only once it is linked, so it has one reflection for all.
-                let Some(encoded) = encoded.or(artifact.entries.first()) else {
-                    ids[unit].push(None);
-                    continue;
-                };
+                let Some((artifact, encoded)) = self.output_of(entry) else { continue };
                 if seen.insert((target, encoded.checksum)) {
-                    let decode = || postcard::from_bytes(&encoded.bytes).expect("artifacts are checksummed");
-                    self.verifier.check_shader(
-                        check,
-                        target,
-                        self.reflections.entry(&encoded.bytes).or_insert_with(decode),
-                    );
+                    let decode = || Reflection::decode(&encoded.bytes).expect("artifacts are checksummed");
+                    let reflection = self.reflections.entry(&encoded.bytes).or_insert_with(decode);
+                    self.verifier.check_shader(&mut check, target, reflection);
                 }
-                artifact
-                    .raw_blocks
-                    .iter()
-                    .for_each(|block| self.verifier.check_raw_block(check, target, block));
-                let id = self
-                    .writer
-                    .add_shader((&artifact.code, artifact.checksum), (&encoded.bytes, encoded.checksum));
-                ids[unit].push(Some(id));
+                for block in &artifact.raw_blocks {
+                    self.verifier.check_raw_block(&mut check, target, block);
+                }
             }
         }
-        ids
+        check
+    }
+
+    /// Stores shaders in the order of their slots, so that a copied program gives the same bytes as a built one.
+    fn store(&mut self, plan: &Plan, record: &Record, entries: &[EntryPoint]) -> Vec<Option<ShaderId>> {
+        let mut slots = Vec::new();
+        for (target_index, (target, _)) in plan.targets.iter().enumerate() {
+            for variant in 0..plan.permutations.count() {
+                let is_excluded = plan.permutations.is_excluded(variant, *target);
+                slots.extend(entries.iter().map(|EntryPoint { name, stage }| {
+                    let unit = plan.unit_of(target_index, variant, name).filter(|_| !is_excluded)?;
+                    let mut compiled = record.findings[unit].entries.iter();
+                    let (artifact, encoded) =
+                        self.output_of(compiled.find(|entry| entry.stage == *stage && entry.name == *name)?)?;
+                    let code = (&artifact.code[..], artifact.checksum);
+                    Some(self.writer.add_shader(code, (&encoded.bytes, encoded.checksum)))
+                }));
+            }
+        }
+        slots
+    }
+
+    fn output_of(&self, entry: &CompiledEntry) -> Option<(&'a Artifact, &'a EncodedReflection)> {
+        let artifact = &self.artifacts[&entry.key];
+        // A library lists its entry points only once it is linked, so it has one reflection for all.
+        let own = artifact.entries.iter().find(|encoded| encoded.entry == entry.name);
+        Some((artifact, own.or(artifact.entries.first())?))
     }
 }

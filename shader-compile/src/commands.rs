@@ -1,7 +1,7 @@
 //! The DXC command lines that a build amounts to.
 
 use serde::Serialize;
-use shader_package::{Dimension, Target};
+use shader_package::{Dimension, EntryPoint, Target};
 
 use crate::arguments::MARKS_NON_UNIFORM;
 use crate::compiler::Record;
@@ -26,10 +26,10 @@ pub(crate) fn list(project: &Project, plan: &Plan, record: &Record) -> Vec<Comma
         for variant in
             (0..plan.permutations.count()).filter(|variant| !plan.permutations.is_excluded(*variant, target))
         {
-            for &(stage, name) in &entries {
+            for &EntryPoint { ref name, stage } in &entries {
                 let Some(unit) = plan.unit_of(target_index, variant, name) else { continue };
                 let (findings, own) = (&record.findings[unit], plan.job(unit).arguments);
-                if findings.entries.iter().all(|entry| entry.name != name) {
+                if findings.entries.iter().all(|entry| entry.name != *name) {
                     continue;
                 }
                 let mut arguments =

@@ -1,19 +1,22 @@
 //! One build: plan the jobs, run those whose inputs changed, and assemble the package.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use shader_layout::model::Model;
+use shader_package::EntryPoint;
 
 use crate::assemble::{Assembler, ProgramReport};
 use crate::cache::Cache;
+use crate::carry::{Carrier, Previous};
 use crate::commands::{self, CommandLine};
 use crate::files::{self, Digest};
-use crate::inputs::{Digests, Manifest};
-use crate::job::{Artifact, Findings};
+use crate::inputs::Digests;
+use crate::job::{Artifact, CompiledEntry, Findings};
+use crate::manifest::{Basis, Dependencies, Dependency, Manifest, Memo, digest_sources};
 use crate::plan::Plan;
 use crate::worker::{Pool, Session};
-use crate::{Diagnostic, Diagnostics, Inputs, Project, Stage, discover, dxc};
+use crate::{Diagnostic, Diagnostics, Inputs, Project, discover, dxc};
 
 /// Compiles projects. It keeps its workers warm, so keep it for as long as there may be more to compile.
 pub struct Compiler {
@@ -34,6 +37,8 @@ pub struct Compiler {
 pub struct Output {
     pub package: Vec<u8>,
     pub programs: Vec<ProgramReport>,
+    /// Whether `programs` is as it was in the previous build.
+    pub has_same_programs: bool,
     pub warnings: Diagnostics,
     /// Says whether building again would give the same.
     pub manifest: Manifest,
@@ -60,12 +65,19 @@ pub(crate) struct Record {
 
 impl Record {
     /// The entry points of all its variants, in the package's order.
-    pub fn entry_points(&self) -> BTreeSet<(Stage, &str)> {
-        self.findings
-            .iter()
-            .flat_map(|findings| &findings.entries)
-            .map(|entry| (entry.stage, entry.name.as_str()))
-            .collect()
+    pub fn entry_points(&self) -> Vec<EntryPoint> {
+        let mut points: Vec<EntryPoint> = Vec::new();
+        for entry in self.entries() {
+            let wanted = (entry.stage, &entry.name);
+            if let Err(place) = points.binary_search_by(|point| (point.stage, &point.name).cmp(&wanted)) {
+                points.insert(place, EntryPoint { name: entry.name.clone(), stage: entry.stage });
+            }
+        }
+        points
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &CompiledEntry> {
+        self.findings.iter().flat_map(|findings| &findings.entries)
     }
 }
 
@@ -86,45 +98,81 @@ impl Default for Compiler {
 impl Compiler {
     /// Builds `project`, whose headers must already be written, and checks its shaders against `model`.
     pub fn compile(&mut self, project: &Project, model: &Model) -> Result<Output, Diagnostics> {
-        let sources = discover(project)?;
-        let mut manifest = Manifest::new(project, &sources)?;
-        let mut diagnostics = Diagnostics::default();
-        let plans = sources.into_iter().map(|source| Plan::new(project, model, source));
-        let plans: Vec<Plan> =
-            plans.filter_map(|plan| plan.map_err(|error| diagnostics.push(error)).ok()).collect();
+        self.recompile(project, model, None)
+    }
+
+    /// Gives the same as [`Self::compile`], but only works on the programs that `previous` doesn't still hold.
+    pub fn recompile(
+        &mut self,
+        project: &Project,
+        model: &Model,
+        previous: Option<Previous>,
+    ) -> Result<Output, Diagnostics> {
+        let mut carrier = previous.filter(|_| !self.force && !self.lists_commands).and_then(Carrier::new);
+        let sources =
+            carrier.as_mut().map_or_else(|| discover(project), |carrier| Ok(carrier.take_sources()))?;
+        let identity = (Basis::new(project, &sources)?, digest_sources(&sources));
+        let (mut diagnostics, mut dependencies) = (Diagnostics::default(), Dependencies::default());
+        // By source: its memo if it is carried over, and otherwise the next of the plans.
+        let (mut carried, mut plans) = (Vec::new(), Vec::new());
+        for source in sources {
+            let memo = carrier.as_mut().and_then(|carrier| carrier.take(&source, &mut dependencies));
+            if memo.is_none() {
+                match Plan::new(project, model, source) {
+                    Ok(plan) => plans.push(plan),
+                    Err(error) => {
+                        diagnostics.push(error);
+                        continue;
+                    }
+                }
+            }
+            carried.push(memo);
+        }
 
         let mut artifacts = HashMap::new();
-        let (records, statistics) = self.run_plans(project, manifest.toolchain(), &plans, &mut artifacts)?;
+        let (records, statistics) = self.run_plans(project, identity.0.toolchain, &plans, &mut artifacts)?;
         let mut assembler = Assembler::new(project, model, &artifacts);
-        for (index, (plan, record)) in plans.iter().zip(&records).enumerate() {
+        let (mut built, mut memos, mut commands) = (plans.iter().zip(&records), Vec::new(), Vec::new());
+        for memo in carried {
+            if let Some((memo, carrier)) = memo.zip(carrier.as_ref()) {
+                assembler.writer.copy_program(&carrier.donor, &memo.source.name);
+                memos.push(memo);
+            } else if let Some((plan, record)) = built.next() {
+                memos.push(assemble(&mut assembler, model, plan, record, &mut dependencies));
+                if self.lists_commands {
+                    commands.extend(commands::list(project, plan, record));
+                }
+            }
+        }
+        for memo in &memos {
             // A `.hlsl` file that is only meant to be included need not preprocess on its own.
-            let includes_it = |(other, record): (usize, &Record)| {
-                other != index && record.inputs.files().any(|file| file == plan.source.file)
-            };
-            if record.is_broken_header && records.iter().enumerate().any(includes_it) {
-                continue;
+            if !memo.is_broken_header || !dependencies.is_included(&memo.source, &memos) {
+                memo.diagnostics.0.iter().for_each(|diagnostic| diagnostics.push(diagnostic.clone()));
             }
-            let reported = describe(plan, record);
-            if !reported.iter().any(Diagnostic::is_error) {
-                assembler.add(plan, record, &mut diagnostics);
-            }
-            reported.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));
         }
         if diagnostics.has_errors() {
             return Err(diagnostics);
         }
-        let listed = plans.iter().zip(&records).filter(|_| self.lists_commands);
-        let commands = listed.flat_map(|(plan, record)| commands::list(project, plan, record)).collect();
-        let (package, programs, consulted) = assembler.finish();
-        manifest.record(project, records.into_iter().map(|record| record.inputs), consulted, model);
-        Ok(Output { package, programs, warnings: diagnostics, manifest, statistics, commands })
+        let package = assembler.writer.finish();
+        let manifest = Manifest::new(project, identity, dependencies.list, &memos, &package);
+        let has_same_programs = carrier.is_some_and(|carrier| carrier.has_same_reports(&memos));
+        let programs = memos.into_iter().filter_map(|memo| memo.report).collect();
+        Ok(Output {
+            package,
+            programs,
+            has_same_programs,
+            warnings: diagnostics,
+            manifest,
+            statistics,
+            commands,
+        })
     }
 
     /// Starts a worker and has it compile one program, so that the first real build is as quick as later ones.
     pub fn warm_up(&mut self, project: &Project, model: &Model) {
         let mut attempt = || {
             let sources = discover(project)?;
-            let toolchain = Manifest::new(project, &sources)?.toolchain();
+            let toolchain = Basis::new(project, &sources)?.toolchain;
             let plan = sources.into_iter().find_map(|source| {
                 Plan::new(project, model, source).ok().filter(|plan| !plan.units.is_empty())
             });
@@ -157,9 +205,8 @@ impl Compiler {
         let (mut digests, mut pending, mut records) = (Digests::default(), Vec::new(), Vec::new());
         for (index, plan) in plans.iter().enumerate() {
             let record = (!self.force).then(|| cache.get::<Record>(keys[index])).flatten().filter(|record| {
-                let mut entries = record.findings.iter().flat_map(|findings| &findings.entries);
                 digests.agree_with(project, &record.inputs)
-                    && entries.all(|entry| {
+                    && record.entries().all(|entry| {
                         artifacts.contains_key(&entry.key)
                             || cache
                                 .get(entry.key)
@@ -202,7 +249,9 @@ impl Compiler {
                         statistics.compiled += result.compiled.len();
                         stored.extend(result.compiled);
                         artifacts.extend(result.artifacts);
-                        record.inputs.0.extend(result.inputs.0);
+                        for (name, digest) in result.inputs.0 {
+                            record.inputs.insert(name, digest);
+                        }
                         record.is_broken_header |= result.is_broken_header;
                         record.findings[unit] = result.findings;
                     }
@@ -215,7 +264,7 @@ impl Compiler {
                 }
                 remaining[program] -= 1;
                 if remaining[program] == 0
-                    && !record.findings.iter().flat_map(|found| &found.diagnostics).any(Diagnostic::is_error)
+                    && !record.findings.iter().any(|found| found.diagnostics.iter().any(Diagnostic::is_error))
                 {
                     cache.put(keys[program], record);
                     stored.push(keys[program]);
@@ -229,23 +278,57 @@ impl Compiler {
     }
 }
 
+/// Adds a program to the package unless it has errors, and says what became of it.
+fn assemble(
+    assembler: &mut Assembler,
+    model: &Model,
+    plan: &Plan,
+    record: &Record,
+    all: &mut Dependencies,
+) -> Memo {
+    let (reported, mut diagnostics) = (describe(plan, record), Diagnostics::default());
+    let has_errors = reported.iter().any(Diagnostic::is_error);
+    let report = if has_errors { None } else { assembler.add(plan, record, &mut diagnostics) };
+    diagnostics.0.extend(reported);
+    let mut dependencies = Vec::new();
+    for (name, digest) in &record.inputs.0 {
+        dependencies.push(all.index_of(Dependency::File(name.clone(), *digest)));
+    }
+    for name in assembler.take_consulted() {
+        let fingerprint = model.fingerprint_of(&name);
+        dependencies.push(all.index_of(Dependency::Declaration(name, fingerprint)));
+    }
+    Memo {
+        source: plan.source.clone(),
+        dependencies,
+        report,
+        diagnostics,
+        is_broken_header: record.is_broken_header,
+    }
+}
+
 /// A program's diagnostics, each once, with the variants it came from if those aren't all of them.
 fn describe(plan: &Plan, record: &Record) -> Vec<Diagnostic> {
-    let mut units: HashMap<&Diagnostic, (usize, Vec<usize>)> = HashMap::new();
+    let (mut positions, mut distinct) = (HashMap::new(), Vec::<(&Diagnostic, Vec<usize>)>::new());
     for (unit, findings) in record.findings.iter().enumerate() {
         for diagnostic in &findings.diagnostics {
-            let order = units.len();
-            let seen_in = &mut units.entry(diagnostic).or_insert((order, Vec::new())).1;
-            seen_in.extend((seen_in.last() != Some(&unit)).then_some(unit));
+            let position = *positions.entry(diagnostic).or_insert_with(|| {
+                distinct.push((diagnostic, Vec::new()));
+                distinct.len() - 1
+            });
+            let seen_in = &mut distinct[position].1;
+            if seen_in.last() != Some(&unit) {
+                seen_in.push(unit);
+            }
         }
     }
-    let described = units.into_iter().map(|(diagnostic, (order, seen_in))| {
+    let described = distinct.iter().map(|&(diagnostic, ref seen_in)| {
         let is_everywhere = seen_in.len() == plan.units.len()
             && (diagnostic.location.is_some() || plan.permutations.axes.is_empty());
         let others =
             if seen_in.len() > 1 { format!(", and {} more", seen_in.len() - 1) } else { String::new() };
         let note = || format!("in {}{others}", plan.describe_unit(seen_in[0]));
-        (order, if is_everywhere { diagnostic.clone() } else { diagnostic.clone().note(note()) })
+        if is_everywhere { diagnostic.clone() } else { diagnostic.clone().note(note()) }
     });
-    described.collect::<BTreeMap<_, _>>().into_values().collect()
+    described.collect()
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use glob::Pattern;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::hlsl::entries::stage_of_extension;
 use crate::{Diagnostic, Project, files};
 
 /// A file that is a program if it turns out to have entry points.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProgramSource {
     /// Its path under its shader folder, without `.hlsl`.
     pub name: String,

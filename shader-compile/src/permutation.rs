@@ -1,6 +1,6 @@
 //! `#pragma permutation` and `#pragma exclude`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use shader_layout::model::Model;
 use shader_package::{Dimension, Target};
 
@@ -8,7 +8,7 @@ use crate::hlsl::lexer::blank_comments;
 use crate::{Diagnostic, Location};
 
 /// One dimension of a program's permutations.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
     pub name: String,
     pub kind: AxisKind,
@@ -18,13 +18,13 @@ pub struct Axis {
     pub entries: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AxisKind {
     Bool,
     Integer,
     Names,
-    /// A shared enum, by its HLSL name.
-    Enum(String),
+    /// A shared enum, by its HLSL name and fingerprint.
+    Enum(String, u64),
 }
 
 /// A program's dimensions and exclusions. A variant is a number in which the first axis varies fastest.
@@ -123,7 +123,7 @@ impl Permutations {
         let mut defines = Vec::new();
         for (index, axis) in self.axes.iter().enumerate() {
             defines.push(format!("{}={}", axis.name, axis.values[self.choice(variant, index)].1));
-            if matches!(axis.kind, AxisKind::Names | AxisKind::Enum(_)) {
+            if matches!(axis.kind, AxisKind::Names | AxisKind::Enum(..)) {
                 defines.extend(
                     axis.values.iter().map(|(label, number)| format!("{}_{label}={number}", axis.name)),
                 );
@@ -180,10 +180,10 @@ impl Axis {
         } else if let ["enum", type_name] = list(form)[..] {
             let missing =
                 || format!("`{type_name}` is not a shared enum: declare it in Rust with `#[shader_enum]`");
-            let variants = &model.enums.get(type_name).ok_or_else(missing)?.variants;
+            let shared = model.enums.get(type_name).ok_or_else(missing)?;
             (
-                AxisKind::Enum(type_name.into()),
-                variants.iter().map(|one| (one.name.clone(), one.value.into())).collect(),
+                AxisKind::Enum(type_name.into(), shared.fingerprint),
+                shared.variants.iter().map(|one| (one.name.clone(), one.value.into())).collect(),
             )
         } else if let Some(items) = form.strip_prefix('[').and_then(|form| form.strip_suffix(']')).map(list) {
             if items.iter().all(|item| is_name(item)) {

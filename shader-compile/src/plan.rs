@@ -72,7 +72,7 @@ impl Plan {
 
     /// The file as the plan read it. If a worker reads it differently, the record is never current.
     pub fn own_input(&self) -> Inputs {
-        Inputs([(self.source.file.clone(), Some(self.file_digest))].into())
+        Inputs(vec![(self.source.file.clone(), Some(self.file_digest))])
     }
 
     pub fn job(&self, unit: usize) -> Job {

@@ -62,10 +62,14 @@ impl Project {
     }
 
     /// Every folder that can hold a program or a header of the user's, relative to `root`.
-    pub fn source_folders(&self) -> impl Iterator<Item = &PathBuf> {
-        let settings = &self.settings;
-        let per_program = settings.programs.values().flat_map(|program| &program.include);
-        [&self.folder].into_iter().chain(&settings.folders).chain(&settings.include).chain(per_program)
+    pub fn source_folders(&self) -> Vec<&PathBuf> {
+        let mut folders = vec![&self.folder];
+        folders.extend(&self.settings.folders);
+        folders.extend(&self.settings.include);
+        for program in self.settings.programs.values() {
+            folders.extend(&program.include);
+        }
+        folders
     }
 
     /// The file that DXC knows as `name`.

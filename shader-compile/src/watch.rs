@@ -42,6 +42,7 @@ impl Watcher {
         let mut watcher = Self { inner, watched: BTreeSet::new(), events, sender };
         project
             .source_folders()
+            .into_iter()
             .try_for_each(|folder| watcher.add(project.root.join(folder), RecursiveMode::Recursive))?;
         Ok(watcher)
     }
@@ -76,7 +77,10 @@ impl Watcher {
         let mut folder = files::tidy(&project.resolve(name));
         folder.pop();
         // Watching part of a tree again would end the recursion there.
-        if project.source_folders().any(|source| folder.starts_with(files::tidy(&project.root.join(source))))
+        if project
+            .source_folders()
+            .iter()
+            .any(|source| folder.starts_with(files::tidy(&project.root.join(source))))
         {
             return Ok(());
         }

@@ -30,6 +30,13 @@ pub(crate) struct Index {
     pub blobs: Vec<BlobRecord>,
 }
 
+impl Index {
+    /// Where the program called `name` is, or would be.
+    pub fn position(&self, name: &str) -> Result<usize, usize> {
+        self.programs.binary_search_by(|program| program.name.as_str().cmp(name))
+    }
+}
+
 /// Two indices into the blobs. Reflection is a blob too, so that equal ones are stored once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ShaderRecord {

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod directory;
 mod error;
 mod format;
 mod program;
@@ -22,4 +23,4 @@ pub use reflection::{
     Varying,
 };
 pub use stage::{Stage, Target};
-pub use writer::PackageWriter;
+pub use writer::{Donor, PackageWriter};

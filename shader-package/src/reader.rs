@@ -2,7 +2,8 @@
 
 use std::{borrow::Cow, fmt, ops::Range, path::Path, sync::Arc};
 
-use crate::format::*;
+use crate::directory::Directory;
+use crate::format::{BLOB_ALIGN, Index, checksum};
 use crate::{EntryPoint, PackageError, ProgramInfo, Reflection, ShaderId, Stage, Target};
 
 /// An open package. Clones share its bytes.
@@ -41,10 +42,10 @@ impl Package {
 
     /// Copies and checks a package. `bytes` need not be aligned.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, PackageError> {
-        let index = read_index(bytes)?;
+        let directory = Directory::read(bytes)?;
         let mut words = vec![0u32; bytes.len().div_ceil(4)];
         bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        let package = Self::open(words.into(), index)?;
+        let package = Self::open(words.into(), directory)?;
         let stored: &[u8] = bytemuck::cast_slice(&package.0.words);
         for (range, record) in package.0.blobs.iter().zip(&package.0.index.blobs) {
             let padding = &stored[range.end..range.end.next_multiple_of(BLOB_ALIGN)];
@@ -58,7 +59,7 @@ impl Package {
     /// Opens a package that is part of the executable, in place. Only its index is checked, so that start-up
     /// doesn't read shaders it may never use.
     pub fn from_static(words: &'static [u32]) -> Result<Self, PackageError> {
-        Self::open(words.into(), read_index(bytemuck::cast_slice(words))?)
+        Self::open(words.into(), Directory::read(bytemuck::cast_slice(words))?)
     }
 
     /// The whole file, to save or ship.
@@ -73,7 +74,7 @@ impl Package {
 
     /// Where the program called `name` is in [`Self::programs`].
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.programs().binary_search_by(|program| program.name.as_str().cmp(name)).ok()
+        self.0.index.position(name).ok()
     }
 
     pub fn program(&self, name: &str) -> Option<&ProgramInfo> {
@@ -120,11 +121,14 @@ impl Package {
 
     /// The Vulkan features that its shaders need between them, sorted.
     pub fn features(&self) -> Vec<&str> {
-        let reflections = self.0.reflections.iter().flatten();
-        let mut features: Vec<&str> =
-            reflections.flat_map(|found| &found.features).map(String::as_str).collect();
-        features.sort_unstable();
-        features.dedup();
+        let mut features: Vec<&str> = Vec::new();
+        for reflection in self.0.reflections.iter().flatten() {
+            for feature in &reflection.features {
+                if let Err(place) = features.binary_search(&feature.as_str()) {
+                    features.insert(place, feature);
+                }
+            }
+        }
         features
     }
 
@@ -148,37 +152,18 @@ impl Package {
         })
     }
 
-    fn open(words: Cow<'static, [u32]>, (index, mut offset): (Index, usize)) -> Result<Self, PackageError> {
-        let inconsistent = || PackageError::Corrupt("its index is inconsistent");
+    fn open(words: Cow<'static, [u32]>, Directory { index, blobs }: Directory) -> Result<Self, PackageError> {
         let bytes: &[u8] = bytemuck::cast_slice(&words);
-        let mut blobs = Vec::with_capacity(index.blobs.len());
-        for blob in &index.blobs {
-            let end = offset.checked_add(blob.len as usize).filter(|end| *end <= bytes.len());
-            let end = end.ok_or_else(inconsistent)?;
-            blobs.push(offset..end);
-            offset = end.next_multiple_of(BLOB_ALIGN);
-        }
         let mut reflections = vec![None; blobs.len()];
         for shader in &index.shaders {
-            blobs.get(shader.code as usize).ok_or_else(inconsistent)?;
             let blob = shader.reflection as usize;
-            if reflections.get(blob).ok_or_else(inconsistent)?.is_none() {
+            if reflections[blob].is_none() {
                 let encoded = Some(&bytes[blobs[blob].clone()])
                     .filter(|data| checksum(data) == index.blobs[blob].checksum);
-                let decoded = encoded.and_then(|data| postcard::from_bytes(data).ok());
+                let decoded = encoded.and_then(Reflection::decode);
                 reflections[blob] =
                     Some(decoded.ok_or(PackageError::Corrupt("its reflection fails its checksum"))?);
             }
-        }
-        let is_whole = |program: &ProgramInfo| {
-            let slots =
-                program.variant_count().checked_mul(program.targets.len() * program.entry_points.len());
-            slots == Some(program.shaders.len())
-                && !program.shaders.is_empty()
-                && program.shaders.iter().flatten().all(|id| (id.0 as usize) < index.shaders.len())
-        };
-        if offset != bytes.len() || !index.programs.iter().all(is_whole) {
-            return Err(inconsistent());
         }
         Ok(Self(Arc::new(Contents { words, index, blobs, reflections })))
     }
@@ -217,37 +202,4 @@ impl fmt::Debug for Package {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.programs().iter().map(|program| &program.name)).finish()
     }
-}
-
-/// Checks the header and decodes the index. Also gives the offset of the first blob.
-fn read_index(bytes: &[u8]) -> Result<(Index, usize), PackageError> {
-    let found = bytes.len() as u64;
-    if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(bytes) {
-        return Err(PackageError::NotAPackage);
-    }
-    let number = |at: usize, len: usize| {
-        let field = bytes
-            .get(at..at + len)
-            .ok_or(PackageError::Truncated { expected: HEADER_BYTES as u64, found })?;
-        Ok(field.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)))
-    };
-    match number(VERSION_AT, 4)? as u32 {
-        FORMAT_VERSION => {}
-        0 => return Err(PackageError::Corrupt("its format version is 0")),
-        version => return Err(PackageError::Newer { version }),
-    }
-    let (expected, index_checksum) = (number(TOTAL_BYTES_AT, 8)?, number(INDEX_CHECKSUM_AT, 8)?);
-    if found < expected {
-        return Err(PackageError::Truncated { expected, found });
-    }
-    if found > expected || !bytes.len().is_multiple_of(BLOB_ALIGN) {
-        return Err(PackageError::Corrupt("it has bytes past its end"));
-    }
-    let index = bytes[HEADER_BYTES..].get(..number(INDEX_BYTES_AT, 4)? as usize);
-    let index =
-        index.filter(|index| index.len().is_multiple_of(BLOB_ALIGN) && checksum(index) == index_checksum);
-    let index = index.ok_or(PackageError::Corrupt("its index fails its checksum"))?;
-    let decoded =
-        postcard::from_bytes(index).map_err(|_| PackageError::Corrupt("its index cannot be decoded"))?;
-    Ok((decoded, HEADER_BYTES + index.len()))
 }

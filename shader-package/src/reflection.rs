@@ -128,6 +128,11 @@ pub struct SpecializationConstant {
 }
 
 impl Reflection {
+    /// Reverses [`PackageWriter::encode_reflection`](crate::PackageWriter::encode_reflection).
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+
     /// The root constants, if the shader reads any.
     pub fn root_constants(&self) -> Option<&Binding> {
         self.bindings.iter().find(|binding| binding.role == BindingRole::RootConstants)

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::directory::Directory;
 use crate::format::{
     BLOB_ALIGN, BlobRecord, FORMAT_VERSION, HEADER_BYTES, Index, MAGIC, ShaderRecord, checksum,
 };
-use crate::{ProgramInfo, Reflection, ShaderId};
+use crate::{PackageError, ProgramInfo, Reflection, ShaderId};
 
 /// A package under construction. Equal blobs are stored once.
 #[derive(Default)]
@@ -15,6 +16,23 @@ pub struct PackageWriter {
     /// The index and offset of the blobs that have each checksum.
     blobs: HashMap<u64, Vec<(u32, usize)>>,
     shaders: HashMap<ShaderRecord, ShaderId>,
+}
+
+/// A package to copy programs from. Its blobs are copied with their checksums, and are not checked.
+pub struct Donor<'a> {
+    bytes: &'a [u8],
+    directory: Directory,
+}
+
+impl<'a> Donor<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self, PackageError> {
+        Ok(Self { bytes, directory: Directory::read(bytes)? })
+    }
+
+    fn blob(&self, blob: u32) -> (&[u8], u64) {
+        let Directory { index, blobs } = &self.directory;
+        (&self.bytes[blobs[blob as usize].clone()], index.blobs[blob as usize].checksum)
+    }
 }
 
 impl PackageWriter {
@@ -36,11 +54,24 @@ impl PackageWriter {
     }
 
     pub fn add_program(&mut self, program: ProgramInfo) {
-        self.index.programs.push(program);
+        let (Ok(place) | Err(place)) = self.index.position(&program.name);
+        self.index.programs.insert(place, program);
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
-        self.index.programs.sort_by(|left, right| left.name.cmp(&right.name));
+    /// Adds the program called `name` from `donor`, if it has one. Its shaders are added in the order of their slots.
+    pub fn copy_program(&mut self, donor: &Donor, name: &str) {
+        let index = &donor.directory.index;
+        let Ok(position) = index.position(name) else { return };
+        let mut program = index.programs[position].clone();
+        for slot in &mut program.shaders {
+            let Some(id) = slot else { continue };
+            let ShaderRecord { code, reflection } = index.shaders[id.0 as usize];
+            *id = self.add_shader(donor.blob(code), donor.blob(reflection));
+        }
+        self.add_program(program);
+    }
+
+    pub fn finish(self) -> Vec<u8> {
         let mut index = postcard::to_allocvec(&self.index).expect("the index has no unsized sequences");
         index.resize(index.len().next_multiple_of(BLOB_ALIGN), 0);
         let total = (HEADER_BYTES + index.len() + self.data.len()) as u64;

@@ -5,7 +5,7 @@ use std::thread::{self, JoinHandle};
 use std::{fmt, time::Duration};
 
 use shader_compile::watch::{StopOnDrop, Watcher};
-use shader_compile::{Compiler, Manifest, Project, SavedProject, files};
+use shader_compile::{Compiler, Manifest, Previous, Project, SavedProject, files};
 
 use crate::{Package, Variant};
 
@@ -71,7 +71,8 @@ impl HotReload {
             compiler: Compiler::default(),
             original: self.running.clone(),
             latest: self.running,
-            manifest: None,
+            built: None,
+            has_failed: false,
         };
         let thread = thread::Builder::new().name("shader reload".into()).spawn(move || {
             session.compiler.warm_up(&session.saved.project, &session.saved.model);
@@ -129,29 +130,33 @@ struct Session {
     /// The package that this executable's constants came from, and the last one handed out.
     original: Package,
     latest: Package,
-    manifest: Option<Manifest>,
+    /// The last compile that succeeded, and whether one has failed since.
+    built: Option<(Manifest, Package)>,
+    has_failed: bool,
 }
 
 impl Session {
     /// Gives `None` if no input has changed.
     fn rebuild(&mut self) -> Result<Option<Reload>, ReloadError> {
         let SavedProject { project, model, .. } = &self.saved;
-        if self
-            .manifest
-            .as_ref()
-            .is_some_and(|manifest| manifest.is_current(project, |name| model.fingerprint_of(name)))
-        {
+        let previous = self.built.as_ref().map(|(manifest, package)| Previous {
+            manifest,
+            changes: manifest.changes(project, &|name| model.fingerprint_of(name)),
+            package: package.as_bytes(),
+        });
+        if !self.has_failed && previous.as_ref().is_some_and(|previous| previous.changes.is_empty()) {
             return Ok(None);
         }
-        self.manifest = None;
-        let output = self.compiler.compile(project, model).map_err(|errors| {
+        let outcome = self.compiler.recompile(project, model, previous);
+        self.has_failed = outcome.is_err();
+        let output = outcome.map_err(|errors| {
             // The compile's errors matter more than a failure to watch.
             let _ = self.watcher.add_culprits(project, &errors);
             ReloadError::new(errors)
         })?;
         self.watcher.add_inputs(project, &output.manifest).map_err(ReloadError::new)?;
-        self.manifest = Some(output.manifest);
         let package = Package::from_bytes(&output.package).map_err(ReloadError::new)?;
+        self.built = Some((output.manifest, package.clone()));
         let differs = |name: &&String| !package.same_program(&self.latest, name);
         let changed: Vec<String> =
             package.programs().iter().map(|program| &program.name).filter(differs).cloned().collect();

@@ -16,11 +16,14 @@ pub(super) struct Dependencies {
     heaps: Vec<(String, String)>,
     /// Whether following them leads back to it, so that they can only be read after it is defined.
     pub is_cyclic: bool,
+    /// Whether it needs [`pointers::write`](super::pointers::write). That must come before its targets are included,
+    /// since one of them may hold it.
+    pub is_pointed_to: bool,
 }
 
 impl Dependencies {
-    pub fn of(model: &Model, one: &Struct) -> Self {
-        let mut this = Self::default();
+    pub fn of(model: &Model, one: &Struct, is_pointed_to: bool) -> Self {
+        let mut this = Self { is_pointed_to, ..Self::default() };
         for field in one.fields.iter().filter(|field| !field.is_padding) {
             match field.ty.innermost() {
                 Type::Struct(name) | Type::BareEnum(name) | Type::Enum(name) | Type::Flags(name) => {

@@ -5,7 +5,7 @@ use shader_layout::model::{Kind, Member, MemberKind, Model, Struct, Type};
 
 use super::accessors::{Accessors, Method};
 use super::dependencies::{Dependencies, struct_named};
-use super::{Header, spelling};
+use super::{Header, pointers, spelling};
 
 /// Vulkan guarantees 16 vertex attributes.
 const MAX_ATTRIBUTES: usize = 16;
@@ -53,6 +53,9 @@ pub(super) fn write(
     header.methods(&one.hlsl);
     header.line("};");
     header.size_facts(one);
+    if dependencies.is_pointed_to {
+        pointers::write(header, model, one, members);
+    }
 
     if dependencies.is_cyclic {
         dependencies.write_targets(header);

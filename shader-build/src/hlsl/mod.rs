@@ -73,15 +73,12 @@ pub(crate) fn check(model: &Model) -> Vec<Diagnostic> {
 }
 
 fn of_struct(model: &Model, one: &Struct, is_pointed_to: bool) -> String {
-    let (members, dependencies) = (one.members(model), Dependencies::of(model, one));
+    let (members, dependencies) = (one.members(model), Dependencies::of(model, one, is_pointed_to));
     let mut header = Header::new(&one.name);
     if one.kind.is_packed() {
         table::write(&mut header, model, one, &members, &dependencies);
     } else {
         in_place::write(&mut header, model, one, &members, &dependencies);
-    }
-    if is_pointed_to {
-        pointers::write(&mut header, model, one, &members);
     }
     header.finish()
 }

@@ -3,9 +3,9 @@
 use shader_layout::model::{Field, Kind, Member, Model, Struct, Type};
 use shader_layout::{HandleKind, MATERIAL_BLOCK_BYTES, Position, Run, Scalar, ScalarKind};
 
-use super::Header;
 use super::dependencies::Dependencies;
 use super::spelling::{self, Resource};
+use super::{Header, pointers};
 
 pub(super) fn write(
     header: &mut Header,
@@ -21,6 +21,9 @@ pub(super) fn write(
     members.iter().for_each(|member| header.member(member));
     header.line("};");
     header.size_facts(one);
+    if dependencies.is_pointed_to {
+        pointers::write(header, model, one, members);
+    }
     dependencies.write_targets(header);
     write_struct(header, model, one);
 

@@ -1,15 +1,17 @@
 //! Every item of every crate, with its module and whether it is compiled, and lookup by name.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use proc_macro2::Span;
-use shader_compile::{Location, files};
+use shader_compile::Location;
+use shader_compile::files::{self, Digest};
 use syn::{Attribute, Expr, Lit, Meta, parse::Parser};
 
 use super::Configuration;
 use super::imports::{self, Import};
+use super::recall::{Lookup, Trace};
 use super::scan::{Crate, SourceFile};
 use super::skim::{Item, ItemKind};
 
@@ -49,6 +51,9 @@ pub(super) struct Index<'a> {
     pub files: Vec<(SourceFile, Vec<Item>)>,
     pub entries: Vec<Entry>,
     pub consulted: RefCell<BTreeSet<String>>,
+    /// By entry.
+    pub traces: RefCell<Vec<Trace>>,
+    identities: Vec<OnceCell<Digest>>,
     by_name: HashMap<String, Vec<usize>>,
     imports_by_module: HashMap<Vec<String>, Vec<usize>>,
 }
@@ -65,13 +70,15 @@ struct Visit {
 
 impl<'a> Index<'a> {
     pub fn new(root: &'a Path, crates: &'a [Crate], mut known: HashMap<String, SourceFile>) -> Self {
-        let (consulted, by_name, imports_by_module) = Default::default();
+        let (consulted, traces, identities, by_name, imports_by_module) = Default::default();
         let mut index = Self {
             root,
             crates,
             files: Vec::new(),
             entries: Vec::new(),
             consulted,
+            traces,
+            identities,
             by_name,
             imports_by_module,
         };
@@ -106,7 +113,7 @@ impl<'a> Index<'a> {
         let mut queues: [Vec<Visit>; 4] = Default::default();
         let rank = |visit: &Visit| [0, 3, 1, 2][visit.presence as usize];
         visits.into_iter().rev().for_each(|visit| queues[rank(&visit)].push(visit));
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         while let Some(visit) = queues.iter_mut().find_map(Vec::pop) {
             if seen.insert(visit.path.clone())
                 && let Some(file) = SourceFile::open(root, &visit.path, visit.crate_index, &mut known)
@@ -115,7 +122,23 @@ impl<'a> Index<'a> {
                 index.add_last_file(&visit).into_iter().for_each(|child| queues[rank(&child)].push(child));
             }
         }
+        index.identities.resize(index.entries.len(), OnceCell::new());
+        index.traces.get_mut().resize(index.entries.len(), Trace::default());
         index
+    }
+
+    /// Identifies what a lookup found, from one run to the next. Lines and offsets don't count.
+    pub fn identify(&self, found: &Found) -> Digest {
+        match *found {
+            Found::Entry(index) => *self.identities[index].get_or_init(|| {
+                let (Entry { file, presence, module, owner, .. }, item) =
+                    (&self.entries[index], self.item(index));
+                let place = (&self.files[*file].0.path, *presence as u8, module, owner);
+                files::digest_of(&(place, item.kind, &item.name, &item.text))
+            }),
+            Found::Nothing(ref path) => files::digest_of(path),
+            Found::Ambiguous(..) => 0,
+        }
     }
 
     pub fn item(&self, entry: usize) -> &Item {
@@ -149,7 +172,17 @@ impl<'a> Index<'a> {
     }
 
     /// The type, or else the constant, that `path` names within the entry `from`.
-    pub fn find(&self, mut path: Vec<String>, from: usize, is_type: bool) -> Found {
+    pub fn find(&self, path: Vec<String>, from: usize, is_type: bool) -> Found {
+        let found = self.search(path.clone(), from, is_type);
+        let lookup = Lookup { path, is_type, found: self.identify(&found) };
+        let lookups = &mut self.traces.borrow_mut()[from].lookups;
+        if !lookups.contains(&lookup) {
+            lookups.push(lookup);
+        }
+        found
+    }
+
+    fn search(&self, mut path: Vec<String>, from: usize, is_type: bool) -> Found {
         let here = &self.entries[from];
         if path[0] == "Self" {
             path[0] = here.owner.clone().unwrap_or_else(|| self.item(from).name.clone());
@@ -226,7 +259,7 @@ impl<'a> Index<'a> {
                 .imports(&[entry], name)
                 .into_iter()
                 .find(|import| import.name == *name && import.path.last() != Some(name))?;
-            Some(self.find(renamed.path, entry, is_type))
+            Some(self.search(renamed.path, entry, is_type))
         })
     }
 
@@ -252,19 +285,22 @@ impl<'a> Index<'a> {
         let (mut scopes, mut children) =
             (HashMap::<usize, (Presence, Vec<String>, String)>::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
-            let (around, module, folder) = item.parent.map_or(&top, |parent| &scopes[&parent]).clone();
+            let (around, module, folder) = item.parent.map_or(&top, |parent| &scopes[&parent]);
             let (own, path) = read_conditions(configuration, item);
-            let presence = own.max(around);
+            let presence = own.max(*around);
             let inside = || [&module[..], std::slice::from_ref(&item.name)].concat();
             match item.kind {
-                ItemKind::Impl => drop(scopes.insert(index, (presence, module, folder))),
+                ItemKind::Impl => drop(scopes.insert(index, (presence, module.clone(), folder.clone()))),
                 ItemKind::InlineModule => {
                     let folder = format!("{folder}{}/", path.as_ref().unwrap_or(&item.name));
                     scopes.insert(index, (presence.max(inner(Some(index))), inside(), folder));
                 }
                 ItemKind::FileModule => {
-                    let base =
-                        if path.is_some() && item.parent.is_none() { folder_of(&visit.path) } else { folder };
+                    let base = if path.is_some() && item.parent.is_none() {
+                        folder_of(&visit.path)
+                    } else {
+                        folder.clone()
+                    };
                     let options = path.clone().map_or_else(
                         || vec![format!("{}.rs", item.name), format!("{}/mod.rs", item.name)],
                         |path| vec![path],
@@ -296,7 +332,7 @@ impl<'a> Index<'a> {
                         file,
                         item: index,
                         presence,
-                        module,
+                        module: module.clone(),
                         owner: owner.map(|owner| owner.name.clone()),
                     });
                 }

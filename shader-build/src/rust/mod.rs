@@ -8,6 +8,7 @@ mod evaluate;
 mod imports;
 mod index;
 mod number;
+mod recall;
 mod resolve;
 mod scan;
 mod skim;

@@ -1,6 +1,6 @@
 //! Turns each shared declaration into its part of the model, following the names that it uses.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use proc_macro2::{Span, TokenStream};
 use shader_compile::{Diagnostic, Diagnostics};
@@ -16,6 +16,7 @@ use syn::{Attribute, DeriveInput, Meta, Token, ext::IdentExt, spanned::Spanned};
 use super::ScanError;
 use super::index::{Found, Index, Presence};
 use super::number::{Number, Primitive};
+use super::recall::Recall;
 use super::skim::ItemKind;
 
 /// An error has been recorded.
@@ -33,12 +34,14 @@ pub(super) struct Resolved {
     /// A file, the ordinal of a shared item in it, and the fingerprint that rustc should find.
     pub witnesses: Vec<(usize, usize, u64)>,
     pub consulted: BTreeSet<String>,
+    /// See [`Recall::encode_traces`].
+    pub traces: Vec<u8>,
 }
 
 pub(super) struct Resolver<'a> {
     pub index: &'a Index<'a>,
     pub model: Model,
-    library_names: BTreeSet<String>,
+    library_names: HashSet<String>,
     /// Enum variants, by entry and Rust name.
     pub variants: HashMap<(usize, String), i128>,
     /// Structs that are pointed to, and so are resolved after what points to them.
@@ -61,9 +64,13 @@ enum Parsed {
 
 impl<'a> Resolver<'a> {
     /// `library` holds the declarations that are there without being written.
-    pub fn run(index: &'a Index<'a>, library: Model) -> Result<Resolved, ScanError> {
+    pub fn run(index: &'a Index<'a>, library: Model, earlier: Recall) -> Result<Resolved, ScanError> {
+        let whole_library = library.structs.len() + library.enums.len();
         let model = without_shadowed(library, index);
-        let library_names = model.structs.keys().chain(model.enums.keys()).cloned().collect();
+        let library_names: HashSet<String> =
+            model.structs.keys().chain(model.enums.keys()).cloned().collect();
+        // Lookups into the library are not traced, so no trace is used or kept while part of it is shadowed.
+        let is_traced = library_names.len() == whole_library;
         let (variants, pointed_to, done, open, names, diagnostics) = Default::default();
         let mut this = Self {
             index,
@@ -85,7 +92,12 @@ impl<'a> Resolver<'a> {
             return Err(ScanError::Syntax { place: index.place(entry), watched: Vec::new() });
         }
         let shared: Vec<usize> = all().filter(|entry| index.item(*entry).kind.is_shared()).collect();
-        for &entry in shared.iter().filter(|entry| has(**entry, Presence::Compiled)) {
+        let compiled: Vec<usize> =
+            shared.iter().copied().filter(|entry| has(*entry, Presence::Compiled)).collect();
+        if is_traced {
+            this.take_over(earlier, &compiled);
+        }
+        for entry in compiled {
             this.resolve_with_targets(entry);
         }
         if let Some(place) = this.unparsed {
@@ -111,7 +123,8 @@ impl<'a> Resolver<'a> {
             return Err(ScanError::Declarations(this.diagnostics));
         }
         let witnesses = shared.iter().filter_map(|entry| this.witness(*entry)).collect();
-        Ok(Resolved { model: this.model, witnesses, consulted: index.consulted.take() })
+        let traces = if is_traced { Recall::encode_traces(index) } else { Vec::new() };
+        Ok(Resolved { model: this.model, witnesses, traces, consulted: index.consulted.take() })
     }
 
     /// What `entry` declares. `from` and `span` are where it is used.
@@ -206,6 +219,7 @@ impl<'a> Resolver<'a> {
                 format!("the HLSL library has a `{}`: choose another name", naming.hlsl),
             ));
         } else if first == entry {
+            self.index.traces.borrow_mut()[entry].declared = Some(naming.hlsl.clone());
             return Ok(());
         }
         let (name, places) = (&naming.hlsl, [first, entry].map(|entry| self.index.place(entry)));
@@ -248,6 +262,22 @@ impl<'a> Resolver<'a> {
             span,
             format!("`{name}` could be the one at {first} or at {second}: write its path from `crate::`"),
         )
+    }
+
+    /// Keeps the earlier results of those `entries` that would come out the same.
+    fn take_over(&mut self, mut earlier: Recall, entries: &[usize]) {
+        for (entry, name) in earlier.unchanged(self.index, entries) {
+            // A second copy of a declaration finds it gone, and is resolved and reported as a clash.
+            if let Some(one) = earlier.model.structs.remove(&name) {
+                self.model.structs.insert(name.clone(), one);
+                self.names.insert(name.to_lowercase(), entry);
+                self.done.insert(entry, Some(Declared::Type(Type::Struct(name.clone()))));
+                self.index.traces.borrow_mut()[entry].declared = Some(name);
+            } else if let Some(one) = earlier.model.enums.remove(&name) {
+                // It is resolved again for its variants' values, but a kept struct may need it sooner.
+                self.model.enums.insert(name, one);
+            }
+        }
     }
 
     fn resolve_with_targets(&mut self, entry: usize) {

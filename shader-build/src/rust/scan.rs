@@ -13,6 +13,7 @@ use shader_layout::syntax::{declaration_key, witness_variable};
 
 use super::Configuration;
 use super::index::Index;
+use super::recall::Recall;
 use super::resolve::Resolver;
 use super::skim::{Item, ItemKind, skim};
 
@@ -28,6 +29,8 @@ pub(crate) struct Scan {
     consulted: BTreeSet<String>,
     fingerprints: BTreeMap<String, u64>,
     model: ByteBuf,
+    /// How the model was reached, and the digest of the configurations that it was reached under.
+    traces: (ByteBuf, Digest),
     /// The model of the HLSL library's own types, which never changes.
     library: ByteBuf,
 }
@@ -107,6 +110,8 @@ impl Scan {
             .map(|one| (one.configuration.package.clone(), one.configuration.library.clone()))
             .collect();
         let library = files::decode_value(&scan.library).map_or_else(|| library_model(&project.root), Ok)?;
+        let configured = files::digest_of(&crates.iter().map(|one| &one.configuration).collect::<Vec<_>>());
+        let earlier = Recall::decode(&scan.model, &scan.traces.0).filter(|_| scan.traces.1 == configured);
         let mut scan = Self {
             inputs,
             crates: names,
@@ -115,7 +120,8 @@ impl Scan {
             ..Self::default()
         };
         let mut index = Index::new(&project.root, &crates, known);
-        let outcome = with_large_stack(&mut index, |index| Resolver::run(index, library))?;
+        let outcome =
+            with_large_stack(&mut index, |index| Resolver::run(index, library, earlier.unwrap_or_default()))?;
         let paths = index.files.iter().map(|(file, _)| project.root.join(&file.path));
         let resolved = outcome.map_err(|error| match error {
             ScanError::Syntax { place, .. } => {
@@ -141,7 +147,15 @@ impl Scan {
         let names = model.structs.keys().chain(model.enums.keys()).chain(model.constants.keys());
         scan.fingerprints =
             names.filter_map(|name| Some((name.clone(), model.fingerprint_of(name)?))).collect();
-        Ok((Self { consulted: resolved.consulted, model: files::encode(&model).into(), ..scan }, true))
+        Ok((
+            Self {
+                consulted: resolved.consulted,
+                traces: (resolved.traces.into(), configured),
+                model: files::encode(&model).into(),
+                ..scan
+            },
+            true,
+        ))
     }
 
     pub fn model(&self) -> Model {
@@ -239,7 +253,7 @@ fn library_model(root: &Path) -> Result<Model, ScanError> {
         source_folder: "shader-library/".into(),
         paths: vec![path],
     }];
-    Ok(Resolver::run(&Index::new(root, &crates, known), Model::default())?.model)
+    Ok(Resolver::run(&Index::new(root, &crates, known), Model::default(), Recall::default())?.model)
 }
 
 /// Resolving recurses as deeply as the limits allow, in unoptimised code, and a main thread may have only 1 MB.

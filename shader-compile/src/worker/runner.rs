@@ -204,7 +204,7 @@ impl<'a> Runner<'a> {
 
     fn read(&mut self, name: &str) -> Option<Rc<Source>> {
         let source = self.sources.get(&self.session.project, name);
-        self.result.inputs.0.insert((name.to_owned(), source.as_ref().map(|source| source.digest)));
+        self.result.inputs.insert(name.to_owned(), source.as_ref().map(|source| source.digest));
         self.tests_stage |= source.as_ref().is_some_and(|source| source.tests_stage);
         source
     }

@@ -51,6 +51,67 @@ fn only_the_users_of_an_edit_recompile() {
 }
 
 #[test]
+fn after_each_edit_a_rebuild_equals_a_first_build() {
+    let scratch = project();
+    let types = "const M: usize = N + 1;\ntype Row = [f32; M];\n#[shader_enum] enum Mode { Off, On }\n\
+        #[shader_struct] struct Inner { row: Row, mode: Enum<Mode>, next: DeviceAddress<Outer> }\n\
+        #[shader_struct] struct Outer { inner: Inner, head: MaterialHead, last: f32 }\n\
+        #[shader_struct(table)] struct Root { outer: Outer, mode: Mode }\n// End.";
+    scratch.write("src/other.rs", types);
+    let modal =
+        "#pragma permutation MODE enum Mode\n#include \"generated/Outer.hlsli\"\nConstantBuffer<Outer> c;";
+    scratch.write("shaders/c.hlsl", compute(modal, "c.last * MODE"));
+    scratch.write(
+        "shaders/d.hlsl",
+        compute("#include \"part.hlsl\"\n#pragma message(\"seen\")\nint x() { return 1.5; }", "x()"),
+    );
+    scratch.write("shaders/part.hlsl", "#ifndef __SHADER_TARGET_MAJOR\n#error\n#endif\n// Part.");
+    let edits = [
+        ("src/lib.rs", "= 2", "= 5"),
+        ("src/other.rs", "[f32; M]", "[u32; M]"),
+        ("src/other.rs", "Off, On", "Off, On, Auto = 9"),
+        ("src/other.rs", "last: f32", "first: Vec3, last: f32"),
+        ("src/other.rs", "const M", "const N: usize = 1; const M"),
+        ("src/other.rs", "// End.", "#[shader_struct] struct MaterialHead { z: u32 } // End."),
+        ("src/other.rs", "struct MaterialHead", "struct Unused"),
+        ("src/other.rs", "// End.", "#[shader_struct] struct Unused { z: u32 } // End."),
+        ("src/other.rs", "#[shader_struct] struct Unused { z: u32 } // End.", ""),
+        ("shaders/a.hlsl", "c.x *", "c.x +"),
+        ("shaders/b.hlsl", "c;", "c; Texture2D<float> t; static float u = t[uint2(0, 0)];"),
+        ("shaders/b.hlsl", "c.x *", "u *"),
+        ("shaders/b.hlsl", "CS_main", "broken CS_main"),
+        ("shaders/b.hlsl", "broken CS_main", "CS_main"),
+        ("shaders/part.hlsl", "// Part.", "#ifndef PART\n#error no part\n#endif"),
+        ("shaders/d.hlsl", "#include", "#define PART\n#include"),
+        ("shaders/d.hlsl", "#include", "// "),
+        ("shaders/d.hlsl", "// ", "#include"),
+        ("shaders/common.hlsli", "2", "3"),
+    ];
+    let outputs = |out: &str| {
+        let built =
+            Build::at(scratch.path(""), scratch.path(out)).run().map_err(|errors| errors.to_string())?;
+        let headers =
+            files::walk(&built.include_dir).unwrap().into_iter().map(|name| built.include_dir.join(name));
+        let contents =
+            headers.chain([built.package_path, built.constants_path]).map(|path| fs::read(path).unwrap());
+        Ok::<_, String>((contents.collect::<Vec<_>>(), built.warnings.to_string()))
+    };
+    assert!(outputs("out").unwrap().1.contains("d.hlsl"));
+    let mut failures = Vec::new();
+    for (index, (file, from, to)) in edits.into_iter().enumerate() {
+        scratch.edit(file, from, to);
+        let rebuilt = outputs("out");
+        assert!(rebuilt == outputs(&format!("first{index}")), "{file}: {from} to {to}: {:?}", rebuilt.err());
+        failures.extend(rebuilt.err().map(|_| index));
+    }
+    assert_eq!(failures, [7, 12, 14, 16]);
+    scratch.write("shaders/added.hlsl", compute("", "1"));
+    assert!(outputs("out") == outputs("with"));
+    fs::remove_file(scratch.path("shaders/b.hlsl")).unwrap();
+    assert!(outputs("out") == outputs("without"));
+}
+
+#[test]
 fn a_new_header_that_shadows_an_old_one_is_noticed() {
     let scratch = project();
     scratch.build();

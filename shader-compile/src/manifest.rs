@@ -1,0 +1,181 @@
+//! What decided a build, for answering "what has changed?" without DXC.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::files::{self, Digest};
+use crate::inputs::current_digest;
+use crate::{Diagnostic, Diagnostics, ProgramReport, ProgramSource, Project, REVISION, discover, dxc};
+
+/// Everything that decided a whole build.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    basis: Basis,
+    sources: Digest,
+    pub(crate) package: Digest,
+    pub(crate) dependencies: Vec<Dependency>,
+    outside: Vec<String>,
+    /// A [`Memo`] for each source. They stay encoded until something has changed.
+    pub(crate) memos: ByteBuf,
+}
+
+/// What every program depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Basis {
+    settings: Digest,
+    pub toolchain: Digest,
+}
+
+/// Something that was looked for, and what was found.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Dependency {
+    File(String, Option<Digest>),
+    /// A name in the model, with its fingerprint.
+    Declaration(String, Option<u64>),
+}
+
+/// What became of one source, apart from its part of the package.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Memo {
+    pub source: ProgramSource,
+    /// Indices into the manifest's dependencies.
+    pub dependencies: Vec<u32>,
+    /// `None` if it has no entry points.
+    pub report: Option<ProgramReport>,
+    pub diagnostics: Diagnostics,
+    /// Whether it failed and was excused, which depends on the other sources.
+    pub is_broken_header: bool,
+}
+
+/// How a project differs from a [`Manifest`].
+pub struct Changes {
+    /// The sources, unless every program must be built again.
+    pub(crate) sources: Option<Vec<ProgramSource>>,
+    has_same_sources: bool,
+    /// By dependency.
+    pub(crate) is_stale: Vec<bool>,
+}
+
+/// The dependencies of a build in progress, each listed once.
+#[derive(Default)]
+pub(crate) struct Dependencies {
+    pub list: Vec<Dependency>,
+    indices: HashMap<Dependency, u32>,
+}
+
+impl Manifest {
+    /// What has changed since this build. It reads every input, so modification times don't matter, but it
+    /// doesn't load DXC.
+    pub fn changes(&self, project: &Project, fingerprint_of: &dyn Fn(&str) -> Option<u64>) -> Changes {
+        self.add_model_changes(self.source_changes(project), project, fingerprint_of)
+    }
+
+    /// The first half of [`Self::changes`], which can run before the headers are written.
+    pub fn source_changes(&self, project: &Project) -> Changes {
+        let sources = discover(project).ok().filter(|sources| Basis::new(project, sources) == Ok(self.basis));
+        let is_stale = |dependency: &Dependency| match dependency {
+            Dependency::File(name, digest) if !is_ours(name) => current_digest(project, name) != *digest,
+            _ => false,
+        };
+        Changes {
+            has_same_sources: sources.as_ref().is_some_and(|now| digest_sources(now) == self.sources),
+            is_stale: self.dependencies.iter().map(is_stale).collect(),
+            sources,
+        }
+    }
+
+    /// The second half of [`Self::changes`].
+    pub fn add_model_changes(
+        &self,
+        mut changes: Changes,
+        project: &Project,
+        fingerprint_of: &dyn Fn(&str) -> Option<u64>,
+    ) -> Changes {
+        for (index, dependency) in self.dependencies.iter().enumerate() {
+            match dependency {
+                Dependency::File(name, digest) if is_ours(name) => {
+                    changes.is_stale[index] = current_digest(project, name) != *digest;
+                }
+                Dependency::File(..) => {}
+                Dependency::Declaration(name, found) => {
+                    changes.is_stale[index] = fingerprint_of(name) != *found
+                }
+            }
+        }
+        changes
+    }
+
+    /// The files that were read or looked for outside the project's source folders.
+    pub fn files_outside(&self) -> &[String] {
+        &self.outside
+    }
+
+    pub(crate) fn new(
+        project: &Project,
+        (basis, sources): (Basis, Digest),
+        dependencies: Vec<Dependency>,
+        memos: &[Memo],
+        package: &[u8],
+    ) -> Self {
+        let folders: Vec<String> =
+            project.source_folders().into_iter().map(|folder| project.name_of(folder)).collect();
+        let is_under = |name: &str, folder: &str| {
+            name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/') && !rest.contains(".."))
+        };
+        let mut outside = Vec::new();
+        for dependency in &dependencies {
+            if let Dependency::File(name, _) = dependency
+                && !is_under(name, Project::INCLUDE_ALIAS)
+                && !folders.iter().any(|folder| is_under(name, folder))
+            {
+                outside.push(name.clone());
+            }
+        }
+        let (package, memos) = (files::digest(package), files::encode(&memos).into());
+        Self { basis, sources, package, dependencies, outside, memos }
+    }
+}
+
+impl Changes {
+    /// Whether a build now would give the same output.
+    pub fn is_empty(&self) -> bool {
+        self.has_same_sources && !self.is_stale.contains(&true)
+    }
+}
+
+impl Basis {
+    pub fn new(project: &Project, sources: &[ProgramSource]) -> Result<Self, Diagnostic> {
+        // A crate that only declares types needs no DXC.
+        let dxc = if sources.is_empty() { 0 } else { dxc::locate()?.digest(&project.cache_dir)? };
+        Ok(Self {
+            settings: files::digest_of(&(&project.folder, &project.settings)),
+            toolchain: files::digest_of(&(dxc, REVISION, shader_package::FORMAT_VERSION)),
+        })
+    }
+}
+
+impl Dependencies {
+    pub fn index_of(&mut self, dependency: Dependency) -> u32 {
+        *self.indices.entry(dependency).or_insert_with_key(|dependency| {
+            self.list.push(dependency.clone());
+            self.list.len() as u32 - 1
+        })
+    }
+
+    /// Whether another of the `memos` read `source`.
+    pub fn is_included(&self, source: &ProgramSource, memos: &[Memo]) -> bool {
+        let is_source = |index: &u32| matches!(&self.list[*index as usize], Dependency::File(name, Some(_)) if *name == source.file);
+        memos.iter().any(|memo| memo.source != *source && memo.dependencies.iter().any(is_source))
+    }
+}
+
+pub(crate) fn digest_sources(sources: &[ProgramSource]) -> Digest {
+    files::digest_of(&sources)
+}
+
+/// Whether the build writes this file itself.
+fn is_ours(name: &str) -> bool {
+    name.starts_with(Project::INCLUDE_ALIAS)
+}
