@@ -68,7 +68,7 @@ fn structs(count: usize, attribute: &str, types: &str, fields_nest: bool, edit: 
             }
         };
         let fields: String = (0..10)
-            .map(|field| format!("    pub f{field}_{}: {},\n", if index == 0 { edit } else { 0 }, ty(field)))
+            .map(|field| format!("    pub f{field}_{}: {},\n", if field == 9 { edit } else { 0 }, ty(field)))
             .collect();
         format!("{attribute}\npub struct S{index} {{\n{fields}}}\n")
     };
@@ -103,7 +103,7 @@ pub fn check_time() -> anyhow::Result<()> {
     let mut edit = 0;
     let mut check = |side: usize, count: usize, fields_nest: bool| {
         let (project, attribute, types, extra) = sides[side];
-        // Each run renames fields, so the helper reads every struct again.
+        // Each run renames a field of every struct, so the helper reads them all again.
         edit += 1;
         write(
             &project.folder,

@@ -102,7 +102,7 @@ impl Build {
 
     /// Says that a `cfg` holds which Cargo doesn't tell build scripts of, such as one this script sets.
     pub fn cfg(mut self, name: &str, value: Option<&str>) -> Self {
-        self.configuration.options.insert((name.into(), value.map(String::from)));
+        self.configuration.options.push((name.into(), value.map(String::from)));
         self
     }
 

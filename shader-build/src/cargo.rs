@@ -19,10 +19,12 @@ pub(crate) fn configuration() -> Configuration {
             continue;
         };
         // Cargo joins an option's values with commas, and gives a bare option an empty one.
-        configuration
-            .options
-            .extend(values.split(',').map(|value| (name.to_lowercase(), Some(value.to_owned()))));
-        configuration.options.extend(values.is_empty().then(|| (name.to_lowercase(), None)));
+        for value in values.split(',') {
+            configuration.options.push((name.to_lowercase(), Some(value.to_owned())));
+        }
+        if values.is_empty() {
+            configuration.options.push((name.to_lowercase(), None));
+        }
     }
     configuration
 }
@@ -62,7 +64,9 @@ pub(crate) fn announce(built: &Built) {
     for variable in dxc::VARIABLES.iter().chain(&[Project::CACHE_VARIABLE, "DOCS_RS"]) {
         let _ = writeln!(directives, "cargo::rerun-if-env-changed={variable}");
     }
-    for path in built.watched.iter().flat_map(|path| without_output(path, &built.constants_path)) {
+    let mut watched = Vec::new();
+    built.watched.iter().for_each(|path| add_without_output(path, &built.constants_path, &mut watched));
+    for path in watched {
         // A line break in a name would start a directive of its own, so its folder is watched instead.
         let printable =
             path.ancestors().find_map(|path| path.to_str().filter(|text| !text.contains(['\n', '\r'])));
@@ -75,16 +79,19 @@ pub(crate) fn announce(built: &Built) {
 }
 
 /// Watching a path that is missing, or that holds the build's own output, would rerun every build.
-fn without_output(path: &Path, output: &Path) -> Vec<PathBuf> {
-    let Ok(real) = path.canonicalize() else { return Vec::new() };
+fn add_without_output(path: &Path, output: &Path, watched: &mut Vec<PathBuf>) {
+    let Ok(real) = path.canonicalize() else { return };
     if !output.starts_with(&real) && !output.starts_with(path) {
-        return vec![path.into()];
+        return watched.push(path.into());
     }
-    let children = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_source = |child: &PathBuf| {
-        !child.ends_with(".git")
+    let Ok(children) = fs::read_dir(path) else { return };
+    for child in children.flatten() {
+        let child = child.path();
+        if !child.ends_with(".git")
             && !child.join("CACHEDIR.TAG").exists()
             && !child.join(".rustc_info.json").exists()
-    };
-    children.filter(is_source).flat_map(|child| without_output(&child, output)).collect()
+        {
+            add_without_output(&child, output, watched);
+        }
+    }
 }

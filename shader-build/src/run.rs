@@ -58,12 +58,11 @@ impl Run {
             warnings: Diagnostics::default(),
             statistics: Statistics::default(),
             witnesses: Vec::new(),
-            watched: project
-                .source_folders()
-                .iter()
-                .map(|folder| files::tidy(&project.root.join(folder)))
-                .collect(),
+            watched: BTreeSet::new(),
         };
+        for folder in project.source_folders() {
+            built.watched.insert(files::tidy(&project.root.join(folder)));
+        }
         // What an earlier version of the helper saved may mean something else.
         let helper = files::digest_of(&format!(
             "{:?}",

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{collections::BTreeSet, fs, io::Read};
+use std::{fs, io::Read};
 
 use serde::de::DeserializeOwned;
 
@@ -46,10 +46,11 @@ impl Cache {
     }
 
     /// Drops the least recently used entries from the shards that hold `stored`.
-    pub fn trim(&self, stored: impl IntoIterator<Item = Digest>, max_bytes: u64) {
-        for shard in stored.into_iter().map(|key| key % SHARDS).collect::<BTreeSet<_>>() {
-            let mut entries = Vec::new();
-            for entry in fs::read_dir(self.shard(shard)).into_iter().flatten().flatten() {
+    pub fn trim(&self, stored: &[Digest], max_bytes: u64) {
+        let touched = stored.iter().fold(0u128, |touched, key| touched | 1 << (key % SHARDS));
+        for shard in (0..SHARDS).filter(|shard| touched >> shard & 1 == 1) {
+            let (mut entries, Ok(listing)) = (Vec::new(), fs::read_dir(self.shard(shard))) else { continue };
+            for entry in listing.flatten() {
                 let Ok((Ok(used), size)) = entry.metadata().map(|found| (found.modified(), found.len()))
                 else {
                     continue;

@@ -273,7 +273,7 @@ impl Compiler {
                 (self.progress)(statistics.preprocessed, pending.len());
             },
         );
-        cache.trim(stored, project.settings.max_cache_mb.saturating_mul(1 << 20));
+        cache.trim(&stored, project.settings.max_cache_mb.saturating_mul(1 << 20));
         Ok((records, statistics))
     }
 }

@@ -20,21 +20,24 @@ pub struct ProgramSource {
 /// The project's candidate programs, sorted by name.
 pub fn discover(project: &Project) -> Result<Vec<ProgramSource>, Diagnostic> {
     let settings = &project.settings;
-    let patterns = settings.exclude.iter().map(|pattern| {
-        Pattern::new(pattern.replace('\\', "/").trim_end_matches('/')).map_err(|error| {
+    let mut patterns = Vec::new();
+    for pattern in &settings.exclude {
+        patterns.push(Pattern::new(pattern.replace('\\', "/").trim_end_matches('/')).map_err(|error| {
             Diagnostic::error(format!("cannot read the `exclude` pattern `{pattern}`: {error}"))
-        })
-    });
-    let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
+        })?);
+    }
     let is_excluded = |path: &str| {
         let ends = || path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
         patterns.iter().any(|pattern| ends().any(|end| pattern.matches(&path[..end])))
     };
 
-    let named = settings.programs.iter().filter_map(|(name, program)| Some((name, program.file.as_ref()?)));
-    let mut programs: BTreeMap<String, String> =
-        named.map(|(name, file)| (name.clone(), project.name_of(file))).collect();
-    let named_files: Vec<String> = programs.values().cloned().collect();
+    let (mut programs, mut named_files) = (BTreeMap::new(), Vec::new());
+    for (name, program) in &settings.programs {
+        if let Some(file) = &program.file {
+            programs.insert(name.clone(), project.name_of(file));
+            named_files.push(project.name_of(file));
+        }
+    }
     for (index, folder) in [&project.folder].into_iter().chain(&settings.folders).enumerate() {
         if index > 0 && !project.root.join(folder).is_dir() {
             return Err(Diagnostic::error(format!("the shader folder {} doesn't exist", folder.display())));

@@ -32,12 +32,12 @@ pub fn digest_of(value: &impl Serialize) -> Digest {
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("paths are checked to be Unicode, and nothing else can fail")
+    postcard2::to_vec(value).expect("paths are checked to be Unicode, and nothing else can fail")
 }
 
 /// Reverses [`encode`].
 pub fn decode_value<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(bytes).ok()
+    postcard2::from_bytes(bytes).ok()
 }
 
 /// Encodes `value` after its digest, so that damage is noticed.

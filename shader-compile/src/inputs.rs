@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
-use crate::Project;
 use crate::files::{self, Digest};
+use crate::{Project, sorted};
 
 /// Files by the name DXC knows them by, sorted, with the digest of what was read. `None` is a path where an
 /// include was looked for in vain: a file that appears there would shadow the one that was found.
@@ -17,10 +17,7 @@ pub(crate) struct Digests(HashMap<String, Option<Digest>>);
 
 impl Inputs {
     pub fn insert(&mut self, name: String, digest: Option<Digest>) {
-        let input = (name, digest);
-        if let Err(place) = self.0.binary_search(&input) {
-            self.0.insert(place, input);
-        }
+        sorted::insert_once(&mut self.0, (name, digest));
     }
 
     /// The names of the files that were read.

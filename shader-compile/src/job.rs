@@ -18,7 +18,7 @@ pub(crate) struct Job {
     /// Entry points that the settings name.
     pub named: BTreeMap<String, Stage>,
     /// Whether each entry point that has permutations of its own is wanted in this variant.
-    pub wanted: BTreeMap<String, bool>,
+    pub wanted: Vec<(String, bool)>,
     pub wants_others: bool,
 }
 

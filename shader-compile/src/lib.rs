@@ -24,6 +24,7 @@ mod permutation;
 mod plan;
 mod project;
 mod settings;
+mod sorted;
 mod spirv;
 #[cfg(feature = "translate")]
 mod translate;

@@ -5,7 +5,7 @@ use shader_layout::model::Model;
 use shader_package::{Dimension, Target};
 
 use crate::hlsl::lexer::blank_comments;
-use crate::{Diagnostic, Location};
+use crate::{Diagnostic, Location, sorted};
 
 /// One dimension of a program's permutations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,10 +98,10 @@ impl Permutations {
 
     /// The entry points that some axis is limited to.
     pub fn named_entries(&self) -> Vec<&str> {
-        let mut names: Vec<&str> =
-            self.axes.iter().flat_map(|axis| &axis.entries).map(String::as_str).collect();
-        names.sort_unstable();
-        names.dedup();
+        let mut names = Vec::new();
+        for axis in &self.axes {
+            axis.entries.iter().for_each(|name| sorted::insert_once(&mut names, name.as_str()));
+        }
         names
     }
 

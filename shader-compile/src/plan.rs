@@ -1,7 +1,5 @@
 //! The jobs that a program needs.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use shader_layout::model::Model;
 use shader_package::{Dimension, Target};
 
@@ -9,7 +7,7 @@ use crate::arguments::Arguments;
 use crate::files::{self, Digest};
 use crate::job::Job;
 use crate::permutation::Permutations;
-use crate::{Diagnostic, Inputs, ProgramSettings, ProgramSource, Project};
+use crate::{Diagnostic, Inputs, ProgramSettings, ProgramSource, Project, sorted};
 
 pub(crate) struct Plan {
     pub source: ProgramSource,
@@ -26,8 +24,9 @@ pub(crate) struct Plan {
 pub(crate) struct Unit {
     target_index: usize,
     variant: usize,
-    /// The entry points that are compiled as this variant. `None` stands for those that no axis names.
-    entries: BTreeSet<Option<String>>,
+    /// The entry points that are compiled as this variant, as indices into those that an axis names. The index
+    /// after those stands for all the others.
+    groups: Vec<usize>,
 }
 
 impl Plan {
@@ -40,30 +39,29 @@ impl Plan {
             project.settings.targets.contains(target)
                 && settings.targets.as_ref().is_none_or(|only| only.contains(target))
         };
-        let targets = Target::ALL.iter().copied().filter(is_wanted);
-        let targets: Vec<_> = targets
-            .map(|target| Ok((target, Arguments::new(project, &settings, target)?)))
-            .collect::<Result<_, _>>()?;
-
-        let groups: Vec<Option<&str>> =
-            permutations.named_entries().into_iter().map(Some).chain([None]).collect();
-        let mut needs: BTreeMap<(usize, usize), BTreeSet<Option<String>>> = BTreeMap::new();
-        for (target_index, (target, _)) in targets.iter().enumerate() {
-            for variant in
-                (0..permutations.count()).filter(|variant| !permutations.is_excluded(*variant, *target))
-            {
-                for &entry in &groups {
-                    needs
-                        .entry((target_index, permutations.project(variant, entry)))
-                        .or_default()
-                        .insert(entry.map(String::from));
+        let mut groups: Vec<Option<&str>> = permutations.named_entries().into_iter().map(Some).collect();
+        groups.push(None);
+        let (mut targets, mut units) = (Vec::new(), Vec::new());
+        for &target in Target::ALL {
+            if !is_wanted(&target) {
+                continue;
+            }
+            let mut needs = vec![Vec::new(); permutations.count()];
+            for variant in 0..needs.len() {
+                if permutations.is_excluded(variant, target) {
+                    continue;
+                }
+                for (group, entry) in groups.iter().enumerate() {
+                    sorted::insert_once(&mut needs[permutations.project(variant, *entry)], group);
                 }
             }
+            for (variant, groups) in needs.into_iter().enumerate() {
+                if !groups.is_empty() {
+                    units.push(Unit { target_index: targets.len(), variant, groups });
+                }
+            }
+            targets.push((target, Arguments::new(project, &settings, target)?));
         }
-        let units = needs
-            .into_iter()
-            .map(|((target_index, variant), entries)| Unit { target_index, variant, entries })
-            .collect();
         let file_digest = files::digest(&bytes);
         let digest =
             files::digest_of(&(&source.file, file_digest, &settings.entries, &permutations, &targets));
@@ -76,15 +74,18 @@ impl Plan {
     }
 
     pub fn job(&self, unit: usize) -> Job {
-        let Unit { target_index, variant, entries } = &self.units[unit];
-        let named_entries = self.permutations.named_entries().into_iter().map(String::from);
+        let Unit { target_index, variant, groups } = &self.units[unit];
+        let mut wanted = Vec::new();
+        for name in self.permutations.named_entries() {
+            wanted.push((name.to_owned(), groups.contains(&wanted.len())));
+        }
         Job {
             file: self.source.file.clone(),
             target: self.targets[*target_index].0,
             arguments: self.arguments(*target_index, *variant),
             named: self.settings.entries.clone(),
-            wanted: named_entries.map(|name| (name.clone(), entries.contains(&Some(name)))).collect(),
-            wants_others: entries.contains(&None),
+            wants_others: groups.contains(&wanted.len()),
+            wanted,
         }
     }
 

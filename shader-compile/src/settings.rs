@@ -173,11 +173,19 @@ fn define_values<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<BTreeMap
     if !reader.is_human_readable() {
         return BTreeMap::deserialize(reader);
     }
-    let text = |(name, value)| match value {
-        toml::Value::String(text) => Ok((name, text)),
-        toml::Value::Integer(number) => Ok((name, number.to_string())),
-        toml::Value::Boolean(flag) => Ok((name, u8::from(flag).to_string())),
-        _ => Err(serde::de::Error::custom(format!("write the value of `{name}` in quotes"))),
-    };
-    BTreeMap::deserialize(reader)?.into_iter().map(text).collect()
+    spell_defines(toml::Table::deserialize(reader)?).map_err(serde::de::Error::custom)
+}
+
+fn spell_defines(values: toml::Table) -> Result<BTreeMap<String, String>, String> {
+    let mut defines = BTreeMap::new();
+    for (name, value) in values {
+        let text = match value {
+            toml::Value::String(text) => text,
+            toml::Value::Integer(number) => number.to_string(),
+            toml::Value::Boolean(flag) => u8::from(flag).to_string(),
+            _ => return Err(format!("write the value of `{name}` in quotes")),
+        };
+        defines.insert(name, text);
+    }
+    Ok(defines)
 }

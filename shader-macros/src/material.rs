@@ -39,7 +39,7 @@ pub(crate) fn reflection(ident: &Ident, fields: &[(&FieldDecl, &Field)]) -> Toke
     }
 }
 
-/// The `save` and `load` methods.
+/// The `save` and `load` methods. They are inline so that only tables that are saved pay to compile them.
 pub(crate) fn saving(fields: &[(&FieldDecl, &Field)]) -> TokenStream {
     let (saves, loads): (Vec<_>, Vec<_>) = fields.iter().map(|(declared, field)| {
         let (name, label, stored) = (&field.ident, &declared.naming.rust, &declared.written);
@@ -57,10 +57,12 @@ pub(crate) fn saving(fields: &[(&FieldDecl, &Field)]) -> TokenStream {
         (quote!((#label, ::shader_runtime::Field::save(&#value, assets))), load)
     }).unzip();
     quote! {
+        #[inline]
         fn save(&self, assets: &dyn ::shader_runtime::material::Assets) -> ::core::result::Result<::shader_runtime::material::Value, ::std::string::String> {
-            ::shader_runtime::__private::save_fields([#(#saves),*])
+            ::shader_runtime::__private::save_fields(::std::vec![#(#saves),*])
         }
 
+        #[inline]
         fn load(&mut self, saved: &::shader_runtime::material::Value, assets: &mut dyn ::shader_runtime::material::Assets) -> ::core::result::Result<(), ::std::string::String> {
             #(#loads)*
             ::core::result::Result::Ok(())

@@ -69,6 +69,6 @@ fn read_index(bytes: &[u8]) -> Result<(Index, usize), PackageError> {
         index.filter(|index| index.len().is_multiple_of(BLOB_ALIGN) && checksum(index) == index_checksum);
     let index = index.ok_or(PackageError::Corrupt("its index fails its checksum"))?;
     let decoded =
-        postcard::from_bytes(index).map_err(|_| PackageError::Corrupt("its index cannot be decoded"))?;
+        postcard2::from_bytes(index).map_err(|_| PackageError::Corrupt("its index cannot be decoded"))?;
     Ok((decoded, HEADER_BYTES + index.len()))
 }

@@ -130,7 +130,7 @@ pub struct SpecializationConstant {
 impl Reflection {
     /// Reverses [`PackageWriter::encode_reflection`](crate::PackageWriter::encode_reflection).
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok()
+        postcard2::from_bytes(bytes).ok()
     }
 
     /// The root constants, if the shader reads any.

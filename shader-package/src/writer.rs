@@ -48,7 +48,7 @@ impl PackageWriter {
 
     /// Reflection as a blob, with its checksum.
     pub fn encode_reflection(reflection: &Reflection) -> (Vec<u8>, u64) {
-        let bytes = postcard::to_allocvec(reflection).expect("reflection has no unsized sequences");
+        let bytes = postcard2::to_vec(reflection).expect("reflection has no unsized sequences");
         let sum = checksum(&bytes);
         (bytes, sum)
     }
@@ -72,7 +72,7 @@ impl PackageWriter {
     }
 
     pub fn finish(self) -> Vec<u8> {
-        let mut index = postcard::to_allocvec(&self.index).expect("the index has no unsized sequences");
+        let mut index = postcard2::to_vec(&self.index).expect("the index has no unsized sequences");
         index.resize(index.len().next_multiple_of(BLOB_ALIGN), 0);
         let total = (HEADER_BYTES + index.len() + self.data.len()) as u64;
         let version_and_index_len = [FORMAT_VERSION, index.len() as u32].map(u32::to_le_bytes);

@@ -248,6 +248,7 @@ macro_rules! __same_as {
             const PACKING: $crate::__private::Packing = <$stored as $crate::Field>::PACKING;
             const IDENTITY: u64 = <$stored as $crate::Field>::IDENTITY;
 
+            #[inline]
             fn save(
                 &self,
                 assets: &dyn $crate::material::Assets,
@@ -255,6 +256,7 @@ macro_rules! __same_as {
                 $crate::Field::save(&$crate::__private::convert::<Self, $stored>(*self), assets)
             }
 
+            #[inline]
             fn load(
                 &mut self,
                 saved: &$crate::material::Value,
@@ -265,10 +267,12 @@ macro_rules! __same_as {
                     .map(|()| *self = $crate::__private::convert(stored))
             }
 
+            #[inline]
             fn initial() -> Self {
                 $initial
             }
 
+            #[inline]
             fn visit(&self, visitor: &mut $crate::Visitor<'_>) {
                 $crate::Field::visit(&$crate::__private::convert::<Self, $stored>(*self), visitor);
             }
@@ -315,6 +319,7 @@ macro_rules! __table {
                 $crate::__private::pack(self)
             }
 
+            #[inline]
             fn from_bytes(bytes: &Self::Bytes) -> ::core::result::Result<Self, $crate::InvalidEnum> {
                 $crate::Table::try_unpack(bytes)
             }
@@ -347,6 +352,7 @@ macro_rules! __enum_field {
             const PACKING: $crate::__private::Packing = <$crate::Enum<$type> as $crate::Field>::PACKING;
             const IDENTITY: u64 = <$crate::Enum<$type> as $crate::Field>::IDENTITY;
 
+            #[inline]
             fn save(
                 &self,
                 assets: &dyn $crate::material::Assets,
@@ -354,6 +360,7 @@ macro_rules! __enum_field {
                 $crate::Field::save(&$crate::Enum::new(*self), assets)
             }
 
+            #[inline]
             fn load(
                 &mut self,
                 saved: &$crate::material::Value,
@@ -364,6 +371,7 @@ macro_rules! __enum_field {
                 stored.get().map(|variant| *self = variant).map_err(|error| error.to_string())
             }
 
+            #[inline]
             fn initial() -> Self {
                 <Self as $crate::ShaderEnum>::INITIAL()
             }

@@ -50,9 +50,11 @@ impl SamplerPreset {
     /// Every preset, in heap order.
     pub fn all() -> impl Iterator<Item = Self> {
         use {AddressMode::*, Filter::*};
-        let presets = [Linear, Point, Anisotropic, Shadow]
-            .map(|filter| [Clamp, Wrap, Mirror, Border].map(|address| Self::new(filter, address)));
-        presets.into_iter().flatten().flat_map(|preset| [preset, preset.without_mips()])
+        (0..32).map(|slot: usize| Self {
+            filter: [Linear, Point, Anisotropic, Shadow][slot / 8],
+            address: [Clamp, Wrap, Mirror, Border][slot / 2 % 4],
+            has_mips: slot.is_multiple_of(2),
+        })
     }
 
     /// Its slot among the heap's samplers.

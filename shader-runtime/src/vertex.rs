@@ -77,37 +77,39 @@ impl VertexLayout {
         buffers: &'a [Self],
         shader: &Shader<'a>,
     ) -> Result<Vec<(&'a Varying, u32, &'a VertexAttribute)>, ProgramError> {
-        let attributes = || {
-            (0..)
-                .zip(buffers)
-                .flat_map(|(slot, buffer)| buffer.attributes.iter().map(move |attribute| (slot, attribute)))
-        };
-        let resolve = |input: &'a Varying| {
+        let (mut attributes, mut resolved) = (Vec::new(), Vec::new());
+        for (slot, buffer) in buffers.iter().enumerate() {
+            for attribute in &buffer.attributes {
+                attributes.push((slot as u32, attribute));
+            }
+        }
+        for input in &shader.reflection.inputs {
             let name = format!("{}{}", input.semantic, input.semantic_index);
             let fault = |cause: String| Err(ProgramError::VertexInput { shader: shader.to_string(), cause });
-            let mut found = attributes().filter(|(_, attribute)| {
+            let mut found = attributes.iter().filter(|(_, attribute)| {
                 (&attribute.semantic, attribute.semantic_index) == (&input.semantic, input.semantic_index)
             });
             match (found.next(), found.next()) {
                 (None, _) => {
-                    let offered: Vec<_> = attributes()
+                    let offered: Vec<_> = attributes
+                        .iter()
                         .map(|(_, attribute)| format!("{}{}", attribute.semantic, attribute.semantic_index))
                         .collect();
-                    fault(format!(
-                        "its input {name} has no attribute; the vertex buffers have [{}]",
+                    return fault(format!(
+                        "its input {name} has no attribute; the vertex buffers have [{}]. List each with `vertices` or `instances`",
                         offered.join(", ")
-                    ))
+                    ));
                 }
-                (Some(_), Some(_)) => fault(format!("two attributes are both {name}")),
+                (Some(_), Some(_)) => return fault(format!("two attributes are both {name}")),
                 (Some((_, attribute)), None) if attribute.scalar.widened() != input.scalar.widened() => {
-                    fault(format!(
+                    return fault(format!(
                         "its input {name} is {}, but the attribute is {}",
                         input.scalar, attribute.scalar
-                    ))
+                    ));
                 }
-                (Some((slot, attribute)), None) => Ok((input, slot, attribute)),
+                (Some(&(slot, attribute)), None) => resolved.push((input, slot, attribute)),
             }
-        };
-        shader.reflection.inputs.iter().map(resolve).collect()
+        }
+        Ok(resolved)
     }
 }

@@ -29,7 +29,7 @@ impl Dependencies {
                 Type::Struct(name) | Type::BareEnum(name) | Type::Enum(name) | Type::Flags(name) => {
                     this.held.extend([name.clone()])
                 }
-                ty => this.targets.extend(struct_named(ty).cloned()),
+                ty => this.targets.extend(struct_named(ty).filter(|target| **target != one.name).cloned()),
             }
             if let Type::Handle(kind, element) = field.ty.innermost() {
                 let declarations = Resource::of(model, *kind, element.as_deref()).declarations;
@@ -42,7 +42,6 @@ impl Dependencies {
             }
         }
         this.is_cyclic = reaches(model, &one.name, &one.name);
-        this.targets.remove(&one.name);
         this
     }
 
@@ -89,13 +88,13 @@ pub(crate) fn struct_named(ty: &Type) -> Option<&String> {
 pub(super) fn reaches(model: &Model, from: &str, to: &str) -> bool {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
     while let Some(name) = pending.pop() {
-        let fields = model.structs.get(name).into_iter().flat_map(|one| &one.fields);
-        pending.extend(
-            fields
-                .filter_map(|field| struct_named(&field.ty))
-                .map(String::as_str)
-                .filter(|next| seen.insert(*next)),
-        );
+        for field in model.structs.get(name).map_or(&[][..], |one| &one.fields) {
+            if let Some(next) = struct_named(&field.ty)
+                && seen.insert(next.as_str())
+            {
+                pending.push(next);
+            }
+        }
     }
     seen.contains(to)
 }

@@ -1,6 +1,5 @@
 //! Evaluates `cfg`.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use proc_macro2::{TokenStream, TokenTree};
@@ -15,7 +14,7 @@ pub(crate) struct Configuration {
     pub package: String,
     /// What the crate being built calls this one, if it is a dependency.
     pub library: Option<String>,
-    pub options: BTreeSet<(String, Option<String>)>,
+    pub options: Vec<(String, Option<String>)>,
 }
 
 impl Configuration {
@@ -28,9 +27,11 @@ impl Configuration {
         };
         let package = text(&theirs, "package", "name")
             .ok_or_else(|| Diagnostic::error(format!("{} is not a package", dependency.path.display())))?;
-        let listed = ours.get("dependencies").and_then(|list| list.as_table()).into_iter().flatten();
-        let listed = listed.into_iter().find(|(key, entry)| {
-            entry.get("package").and_then(|name| name.as_str()).unwrap_or(key) == package
+        let listed = ours.get("dependencies").and_then(|list| {
+            let is_theirs = |(key, entry): &(&String, &toml::Value)| {
+                entry.get("package").and_then(|name| name.as_str()).unwrap_or(key) == package
+            };
+            list.as_table()?.iter().find(is_theirs)
         });
         let renamed = listed.map(|(key, _)| key.clone()).filter(|key| *key != package);
         let library = renamed
@@ -38,39 +39,15 @@ impl Configuration {
             .unwrap_or_else(|| package.clone())
             .replace('-', "_");
 
-        let strings = |list: Option<&toml::Value>| {
-            let items = list.and_then(|list| list.as_array()).into_iter().flatten();
-            items.filter_map(|item| item.as_str().map(String::from)).collect::<Vec<_>>()
-        };
-        let mut pending = dependency.features.clone().unwrap_or_else(|| {
-            let entry = listed.map(|(_, entry)| entry);
-            let has_defaults =
-                entry.and_then(|entry| entry.get("default-features")?.as_bool()).unwrap_or(true);
-            // Our own enabled features can turn on theirs.
-            let prefixes = listed
-                .into_iter()
-                .flat_map(|(key, _)| [format!("{key}/"), format!("{key}?/")])
-                .collect::<Vec<_>>();
-            let own = self
-                .options
-                .iter()
-                .filter(|(name, _)| name == "feature")
-                .filter_map(|(_, feature)| feature.as_ref());
-            let enabled = own
-                .flat_map(|feature| strings(ours.get("features").and_then(|features| features.get(feature))));
-            let forwarded = enabled.filter_map(|item| {
-                prefixes.iter().find_map(|prefix| item.strip_prefix(prefix).map(String::from))
-            });
-            forwarded
-                .chain(strings(entry.and_then(|entry| entry.get("features"))))
-                .chain(has_defaults.then(|| "default".into()))
-                .collect()
-        });
-        let mut options: BTreeSet<_> =
-            self.options.iter().filter(|(name, _)| name != "feature").cloned().collect();
+        let mut pending =
+            dependency.features.clone().unwrap_or_else(|| self.requested_features(&ours, listed));
+        let mut options = self.options.clone();
+        options.retain(|(name, _)| name != "feature");
         while let Some(feature) = pending.pop() {
-            if options.insert(("feature".into(), Some(feature.clone()))) {
-                pending.extend(strings(theirs.get("features").and_then(|features| features.get(&feature))));
+            let option = ("feature".to_owned(), Some(feature.clone()));
+            if !options.contains(&option) {
+                options.push(option);
+                pending.append(&mut strings(theirs.get("features"), &feature));
             }
         }
         Ok(Self { package, library: Some(library), options })
@@ -91,6 +68,31 @@ impl Configuration {
         while let Some(condition) = first_condition(item) {
             resolve_condition(item, &condition, self.holds(condition.clone()));
         }
+    }
+
+    /// The features that `manifest` asks of the dependency `listed` in it.
+    fn requested_features(
+        &self,
+        manifest: &toml::Table,
+        listed: Option<(&String, &toml::Value)>,
+    ) -> Vec<String> {
+        let Some((key, entry)) = listed else { return vec!["default".into()] };
+        let mut features = strings(Some(entry), "features");
+        if entry.get("default-features").and_then(toml::Value::as_bool).unwrap_or(true) {
+            features.push("default".into());
+        }
+        // Our own enabled features can turn on theirs.
+        for option in &self.options {
+            let ("feature", Some(own)) = (option.0.as_str(), &option.1) else { continue };
+            for item in strings(manifest.get("features"), own) {
+                if let Some((target, feature)) = item.split_once('/')
+                    && target.trim_end_matches('?') == key
+                {
+                    features.push(feature.into());
+                }
+            }
+        }
+        features
     }
 
     fn holds(&self, predicate: TokenStream) -> bool {
@@ -125,4 +127,11 @@ fn manifest(folder: &Path) -> Result<toml::Table, Diagnostic> {
     files::decode(&files::read(&path)?)
         .parse()
         .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+}
+
+/// The strings in the list `key` of `table`.
+fn strings(table: Option<&toml::Value>, key: &str) -> Vec<String> {
+    let items = table.and_then(|table| table.get(key)?.as_array());
+    items
+        .map_or(Vec::new(), |items| items.iter().filter_map(|item| Some(item.as_str()?.to_owned())).collect())
 }

@@ -273,9 +273,9 @@ impl<'a> Resolver<'a> {
                 self.names.insert(name.to_lowercase(), entry);
                 self.done.insert(entry, Some(Declared::Type(Type::Struct(name.clone()))));
                 self.index.traces.borrow_mut()[entry].declared = Some(name);
-            } else if let Some(one) = earlier.model.enums.remove(&name) {
+            } else if let Some(one) = earlier.model.enums.get(&name) {
                 // It is resolved again for its variants' values, but a kept struct may need it sooner.
-                self.model.enums.insert(name, one);
+                self.model.enums.insert(name, one.clone());
             }
         }
     }
@@ -498,14 +498,23 @@ impl<'a> Resolver<'a> {
 }
 
 /// A user's declaration replaces the library's of that name, and takes along those that depend on it.
-fn without_shadowed(mut library: Model, index: &Index) -> Model {
+fn without_shadowed(whole: Model, index: &Index) -> Model {
     let is_shadowed = |name: &String| {
         index.named(name).iter().any(|entry| {
             index.item(*entry).kind.is_shared() && index.entries[*entry].presence <= Presence::Unreached
         })
     };
-    library.enums.retain(|name, _| !is_shadowed(name));
-    library.structs.retain(|name, _| !is_shadowed(name));
+    let mut library = Model::default();
+    for (name, one) in whole.enums {
+        if !is_shadowed(&name) {
+            library.enums.insert(name, one);
+        }
+    }
+    for (name, one) in whole.structs {
+        if !is_shadowed(&name) {
+            library.structs.insert(name, one);
+        }
+    }
     loop {
         let is_missing = |ty: &Type| match ty.innermost() {
             Type::Flags(name) => !library.enums.contains_key(name),

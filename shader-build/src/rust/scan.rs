@@ -1,6 +1,6 @@
 //! What is remembered of the Rust source between runs, so that most edits need no parsing.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ pub(crate) struct Scan {
     files: Vec<SourceFile>,
     /// The names that resolving looked for. No other constant, alias or import can matter.
     consulted: BTreeSet<String>,
-    fingerprints: BTreeMap<String, u64>,
+    fingerprints: HashMap<String, Option<u64>>,
     model: ByteBuf,
     /// How the model was reached, and the digest of the configurations that it was reached under.
     traces: (ByteBuf, Digest),
@@ -144,9 +144,10 @@ impl Scan {
             .map(|(file, items)| SourceFile { relevance: relevance(&items, &resolved.consulted), ..file })
             .collect();
         let model = resolved.model;
-        let names = model.structs.keys().chain(model.enums.keys()).chain(model.constants.keys());
-        scan.fingerprints =
-            names.filter_map(|name| Some((name.clone(), model.fingerprint_of(name)?))).collect();
+        let mut note = |name: &String| _ = scan.fingerprints.insert(name.clone(), model.fingerprint_of(name));
+        model.structs.keys().for_each(&mut note);
+        model.enums.keys().for_each(&mut note);
+        model.constants.keys().for_each(&mut note);
         Ok((
             Self {
                 consulted: resolved.consulted,
@@ -167,7 +168,7 @@ impl Scan {
     }
 
     pub fn fingerprint_of(&self, name: &str) -> Option<u64> {
-        self.fingerprints.get(name).copied()
+        self.fingerprints.get(name).copied()?
     }
 
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {

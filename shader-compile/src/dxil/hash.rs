@@ -19,7 +19,7 @@ pub(crate) fn sign(container: &mut [u8]) {
         tail.resize(64, 0);
         tail.extend(bits.to_le_bytes());
     } else {
-        tail.splice(..0, bits.to_le_bytes());
+        tail = [&bits.to_le_bytes(), &tail[..]].concat();
     }
     tail.resize(if rest.len() >= 56 { 124 } else { 60 }, 0);
     tail.extend((bits >> 2 | 1).to_le_bytes());

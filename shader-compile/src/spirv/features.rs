@@ -24,9 +24,9 @@ pub(super) fn needed(module: &Module, execution_model: u32, bindings: &[Binding]
             .extend((binding.kind == BindingKind::AccelerationStructure).then_some("accelerationStructure"));
         features.extend((binding.role == BindingRole::RootBuffer).then_some("pushDescriptor"));
     }
-    features.sort_unstable();
-    features.dedup();
-    features.into_iter().map(String::from).collect()
+    let mut names = Vec::new();
+    features.iter().for_each(|feature| crate::sorted::insert_once(&mut names, feature.to_string()));
+    names
 }
 
 fn of_capability(capability: u32) -> Option<&'static str> {

@@ -32,8 +32,8 @@ pub(super) fn fix(module: &Module, edits: &mut Edits, keeps_formats: bool) {
     let merged = clear_formats(module, edits, &cleared);
     for instruction in module.code() {
         match (instruction.op, instruction.operands) {
-            (op::IMAGE_READ | op::IMAGE_SPARSE_READ, _) => edits.capabilities.extend([READ_WITHOUT_FORMAT]),
-            (op::IMAGE_WRITE, _) => edits.capabilities.extend([WRITE_WITHOUT_FORMAT]),
+            (op::IMAGE_READ | op::IMAGE_SPARSE_READ, _) => edits.add_capability(READ_WITHOUT_FORMAT),
+            (op::IMAGE_WRITE, _) => edits.add_capability(WRITE_WITHOUT_FORMAT),
             (
                 op::LOAD
                 | op::COPY_OBJECT

@@ -1,6 +1,8 @@
 //! A SPIR-V module's instructions and declarations, and a way to edit them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use crate::sorted;
 
 pub(crate) mod op {
     pub const UNDEF: u16 = 1;
@@ -246,7 +248,7 @@ fn instructions(words: &[u32], mut position: usize) -> impl Iterator<Item = Inst
 /// Changes to a module, applied all at once.
 pub(crate) struct Edits {
     id_bound: u32,
-    pub capabilities: BTreeSet<u32>,
+    capabilities: Vec<u32>,
     pub names: Vec<u32>,
     pub decorations: Vec<u32>,
     pub globals: Vec<u32>,
@@ -259,7 +261,7 @@ impl Edits {
         let (names, decorations, globals) = Default::default();
         Self {
             id_bound: module.id_bound(),
-            capabilities: BTreeSet::new(),
+            capabilities: Vec::new(),
             names,
             decorations,
             globals,
@@ -272,6 +274,10 @@ impl Edits {
         self.id_bound - 1
     }
 
+    pub fn add_capability(&mut self, capability: u32) {
+        sorted::insert_once(&mut self.capabilities, capability);
+    }
+
     pub fn replace(&mut self, instruction: Instruction, words: Vec<u32>) {
         self.replacements.insert(instruction.position, words);
     }
@@ -279,7 +285,7 @@ impl Edits {
     /// The edited module, or `None` if nothing changed.
     pub fn apply(mut self, module: &Module) -> Option<Vec<u32>> {
         for declared in module.preamble.iter().take_while(|instruction| instruction.op == op::CAPABILITY) {
-            self.capabilities.remove(&declared.operands[0]);
+            self.capabilities.retain(|capability| *capability != declared.operands[0]);
         }
         if self.capabilities.is_empty() && self.decorations.is_empty() && self.replacements.is_empty() {
             return None;
@@ -287,19 +293,23 @@ impl Edits {
         let first = |op| {
             module.preamble.iter().find(|found| found.op == op).map_or(HEADER_WORDS, |found| found.position)
         };
-        let capabilities =
-            self.capabilities.iter().flat_map(|capability| encode(op::CAPABILITY, &[*capability])).collect();
-        let inserted = [
+        let mut capabilities = Vec::new();
+        for capability in self.capabilities {
+            capabilities.append(&mut encode(op::CAPABILITY, &[capability]));
+        }
+        // A position, how many words are removed there, and what is put in their place.
+        let mut splices = Vec::new();
+        for (at, words) in self.replacements {
+            splices.push((at, (module.words[at] >> 16) as usize, words));
+        }
+        for (at, words) in [
             (HEADER_WORDS, capabilities),
             (first(op::NAME), self.names),
             (first(op::DECORATE), self.decorations),
             (module.code_start, self.globals),
-        ];
-        let replaced =
-            self.replacements.into_iter().map(|(at, words)| (at, (module.words[at] >> 16) as usize, words));
-        let mut splices: Vec<_> =
-            inserted.into_iter().map(|(at, words)| (at, 0, words)).chain(replaced).collect();
-        splices.sort_by_key(|(at, removed, _)| (*at, *removed));
+        ] {
+            sorted::insert_by_key(&mut splices, (at, 0, words), |(at, removed, _)| (*at, *removed));
+        }
 
         let (mut words, mut copied) = (Vec::with_capacity(module.words.len() + 64), 0);
         for (at, removed, new_words) in splices {

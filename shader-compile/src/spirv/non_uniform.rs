@@ -42,11 +42,10 @@ pub(super) fn mark(module: &Module, edits: &mut Edits) {
                 let index_varies =
                     |is_heap: bool| marked[index as usize] || is_heap && !uniform[index as usize];
                 let array = arrays.iter().find(|(array, is_heap)| array.id == base && index_varies(*is_heap));
-                edits.capabilities.extend(
-                    array
-                        .into_iter()
-                        .flat_map(|(array, _)| [SHADER_NON_UNIFORM, indexing_capability(module, array)]),
-                );
+                if let Some((array, _)) = array {
+                    edits.add_capability(SHADER_NON_UNIFORM);
+                    edits.add_capability(indexing_capability(module, array));
+                }
                 array.is_some() || marked[base as usize]
             }
             (op::SAMPLED_IMAGE, &[image, sampler]) => marked[image as usize] || marked[sampler as usize],

@@ -9,6 +9,7 @@ use shader_package::{
 
 use super::features;
 use super::module::{Module, Variable, class, decoration, op, string};
+use crate::sorted;
 
 pub(super) mod model {
     pub const VERTEX: u32 = 0;
@@ -75,12 +76,15 @@ fn reflect_entry(module: &Module, operands: &[u32]) -> Reflection {
                 matches!(execution_model, model::HULL | model::MESH),
                 &mut reflection.outputs,
             ),
-            _ => reflection.bindings.extend(binding(module, variable)),
+            _ => {
+                if let Some(binding) = binding(module, variable) {
+                    sorted::insert_by_key(&mut reflection.bindings, binding, |one| {
+                        (one.set, one.slot, one.name.clone())
+                    });
+                }
+            }
         }
     }
-    reflection
-        .bindings
-        .sort_by(|left, right| (left.set, left.slot, &left.name).cmp(&(right.set, right.slot, &right.name)));
     reflection.bindings.dedup();
     reflection.features = features::needed(module, execution_model, &reflection.bindings);
     reflection
@@ -230,12 +234,9 @@ fn add_varyings(module: &Module, variable: &Variable, is_per_vertex: bool, varyi
     let (semantic, first_index) =
         Varying::split_semantic(module.name(variable.id).rsplit('.').next().unwrap_or_default());
     let locations_each = (u32::from(scalar.bytes) * width).div_ceil(16);
-    varyings.extend((0..count * vectors).map(|index| Varying {
-        semantic: semantic.clone(),
-        semantic_index: first_index + index,
-        location: first + index * locations_each,
-        scalar,
-        width,
-    }));
-    varyings.sort_by_key(|varying| varying.location);
+    for index in 0..count * vectors {
+        let (semantic_index, location) = (first_index + index, first + index * locations_each);
+        let varying = Varying { semantic: semantic.clone(), semantic_index, location, scalar, width };
+        sorted::insert_by_key(varyings, varying, |varying| varying.location);
+    }
 }

@@ -3,14 +3,14 @@
 mod compare;
 mod scalars;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use shader_layout::fingerprint::{NONE, UNTYPED};
 use shader_layout::model::{Model, Struct};
 use shader_package::{Binding, BindingKind, BindingRole, Block, Layout, Reflection, Target};
 
 use crate::plan::Plan;
-use crate::{Diagnostic, Diagnostics, Inputs, Location, Project, files};
+use crate::{Diagnostic, Diagnostics, Inputs, Location, Project, files, sorted};
 use compare::{Comparison, Difference};
 
 /// D3D12 gives a root signature 64 words, of which a root buffer takes 2.
@@ -30,8 +30,9 @@ pub(crate) struct ProgramCheck<'a> {
     plan: &'a Plan,
     inputs: &'a Inputs,
     coverage: Coverage,
-    roots: BTreeMap<u64, String>,
-    used_pairs: BTreeSet<&'a str>,
+    /// The fingerprint and name of each distinct type of root constants.
+    roots: Vec<(u64, String)>,
+    used_pairs: Vec<&'a str>,
     diagnostics: Diagnostics,
 }
 
@@ -77,12 +78,15 @@ impl<'a> Verifier<'a> {
             let known = check.coverage.bindings.iter_mut().find(|(name, _)| *name == binding.name);
             match (binding.role, known, &binding.block) {
                 (BindingRole::RootConstants, _, Some(Block { layout: Layout::Struct { name, .. }, .. })) => {
-                    check.roots.insert(fingerprint, twin.map_or_else(|| name.clone(), Struct::storage_name));
+                    check.roots.retain(|(known, _)| *known != fingerprint);
+                    check.roots.push((fingerprint, twin.map_or_else(|| name.clone(), Struct::storage_name)));
                 }
                 (BindingRole::RootConstants | BindingRole::Heap, ..) => {}
                 (_, Some((_, known)), _) if *known != fingerprint => *known = UNTYPED,
                 (_, Some(_), _) => {}
-                (_, None, _) => check.coverage.bindings.push((binding.name.clone(), fingerprint)),
+                (_, None, _) => {
+                    sorted::insert_once(&mut check.coverage.bindings, (binding.name.clone(), fingerprint))
+                }
             }
         }
         let words = reflection.bindings.iter().map(|binding| match (binding.role, &binding.block) {
@@ -113,15 +117,15 @@ impl<'a> Verifier<'a> {
         if let Some(name) = declared_root.filter(|_| check.roots.is_empty()) {
             let paired = check.plan.settings.pairs.get(name).map(String::as_str);
             let twin = self.twin(paired.unwrap_or(name));
-            check.roots.insert(twin.map_or(UNTYPED, |twin| twin.shape.fingerprint), name.into());
+            check.roots.push((twin.map_or(UNTYPED, |twin| twin.shape.fingerprint), name.into()));
         }
-        if let [first, second, ..] = &check.roots.values().cloned().collect::<Vec<_>>()[..] {
+        if let [(_, first), (_, second), ..] = &check.roots[..] {
             check.error(format!(
                 "it takes both `{first}` and `{second}` as root constants: give each a file of its own"
             ));
         }
         check.coverage.root =
-            check.roots.pop_first().map_or((NONE, None), |(fingerprint, name)| (fingerprint, Some(name)));
+            check.roots.pop().map_or((NONE, None), |(fingerprint, name)| (fingerprint, Some(name)));
         let (limit, root) = (
             self.project.settings.max_root_bytes,
             check.coverage.root.1.clone().and_then(|name| self.twin(&name)),
@@ -137,12 +141,11 @@ impl<'a> Verifier<'a> {
         for (name, rust) in &plan.settings.pairs {
             if self.paired_type(rust).is_none() {
                 check.error(format!("`{name}` is paired with `{rust}`, but no shared struct has that name"));
-            } else if !check.used_pairs.contains(name.as_str()) {
+            } else if !check.used_pairs.contains(&name.as_str()) {
                 check.error(format!("`{name}` is paired with `{rust}`, but no entry point uses a block or variable of that name"));
             }
         }
         check.diagnostics.0.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));
-        check.coverage.bindings.sort();
         check.coverage
     }
 
@@ -254,7 +257,7 @@ impl<'a> Verifier<'a> {
         let pairs = &check.plan.settings.pairs;
         match names.iter().chain([&name.as_str()]).find_map(|name| pairs.get_key_value(*name)) {
             Some((key, rust)) => {
-                check.used_pairs.insert(key);
+                sorted::insert_once(&mut check.used_pairs, key);
                 Some((self.paired_type(rust)?, true))
             }
             None => Some((self.twin(name)?, false)),
@@ -262,8 +265,10 @@ impl<'a> Verifier<'a> {
     }
 
     fn twin(&mut self, name: &str) -> Option<&'a Struct> {
-        self.consulted
-            .extend([Some(name), name.strip_suffix("Data")].into_iter().flatten().map(String::from));
+        self.consulted.insert(name.into());
+        if let Some(table) = name.strip_suffix("Data") {
+            self.consulted.insert(table.into());
+        }
         self.model.stored_as(name)
     }
 

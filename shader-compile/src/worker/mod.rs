@@ -65,5 +65,5 @@ fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
     pipe.read_exact(&mut word)?;
     let mut body = vec![0; u32::from_le_bytes(word) as usize];
     pipe.read_exact(&mut body)?;
-    postcard::from_bytes(&body).map_err(|error| io::Error::other(error.to_string()))
+    files::decode_value(&body).ok_or(io::ErrorKind::InvalidData.into())
 }

@@ -120,7 +120,11 @@ impl<'a> Runner<'a> {
             let stage = candidate.stage.map(|stage| stage.min(Stage::RayGeneration));
             stage.is_some()
                 && (only.is_none() || only == stage)
-                && *job.wanted.get(candidate.name).unwrap_or(&job.wants_others)
+                && job
+                    .wanted
+                    .iter()
+                    .find(|(name, _)| name == candidate.name)
+                    .map_or(job.wants_others, |(_, is_wanted)| *is_wanted)
         });
         if candidates.is_empty() {
             return;

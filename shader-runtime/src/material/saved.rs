@@ -121,7 +121,7 @@ impl Assets for AssetNames {
 /// As an in-place struct the head would be saved as words, and any change to it would break every saved material.
 /// The shader index is left out, since the store chooses it anew in each run.
 fn save_head(head: &MaterialHead, assets: &dyn Assets) -> Result<Value, String> {
-    save_fields([("flags", head.flags.save(assets)), ("opacity", head.opacity.save(assets))])
+    save_fields(vec![("flags", head.flags.save(assets)), ("opacity", head.opacity.save(assets))])
 }
 
 fn load_head(head: &mut MaterialHead, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {

@@ -1,7 +1,7 @@
 //! Every instance of every material, as the GPU's buffer should hold them.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use shader_layout::MATERIAL_BLOCK_BYTES;
@@ -40,7 +40,7 @@ struct BlockSet(Vec<u64>);
 /// Runs of free blocks, found by position to be merged, and by length to be reused.
 #[derive(Debug, Default)]
 struct FreeBlocks {
-    by_start: BTreeMap<u32, u32>,
+    by_start: BTreeSet<(u32, u32)>,
     by_len: BTreeSet<(u32, u32)>,
 }
 
@@ -230,22 +230,24 @@ impl FreeBlocks {
     }
 
     fn give(&mut self, mut start: u32, mut len: u32) {
-        if let Some(&after) = self.by_start.get(&(start + len)) {
-            self.forget(start + len, after);
-            len += after;
+        if let Some(&(after, after_len)) = self.by_start.range((start, 0)..).next()
+            && after == start + len
+        {
+            self.forget(after, after_len);
+            len += after_len;
         }
-        if let Some((&before, &before_len)) =
-            self.by_start.range(..start).next_back().filter(|(before, len)| **before + **len == start)
+        if let Some(&(before, before_len)) = self.by_start.range(..(start, 0)).next_back()
+            && before + before_len == start
         {
             self.forget(before, before_len);
             (start, len) = (before, len + before_len);
         }
-        self.by_start.insert(start, len);
+        self.by_start.insert((start, len));
         self.by_len.insert((len, start));
     }
 
     fn forget(&mut self, start: u32, len: u32) {
-        self.by_start.remove(&start);
+        self.by_start.remove(&(start, len));
         self.by_len.remove(&(len, start));
     }
 }

@@ -74,11 +74,12 @@ pub(crate) fn load_variant<E: ShaderEnum>(value: &Value) -> Result<u32, String> 
 }
 
 /// Collects a struct's fields by name.
-pub fn save_fields<const N: usize>(fields: [(&str, Result<Value, String>); N]) -> Result<Value, String> {
-    let named = fields
-        .into_iter()
-        .map(|(name, value)| Ok((name.to_owned(), value.map_err(|error| format!("`{name}`: {error}"))?)));
-    named.collect::<Result<_, String>>().map(Value::Fields)
+pub fn save_fields(fields: Vec<(&str, Result<Value, String>)>) -> Result<Value, String> {
+    let mut named = BTreeMap::new();
+    for (name, value) in fields {
+        named.insert(name.to_owned(), value.map_err(|error| format!("`{name}`: {error}"))?);
+    }
+    Ok(Value::Fields(named))
 }
 
 /// Loads one field of a struct. If it wasn't saved it keeps its default, or loads its default asset.

@@ -48,15 +48,18 @@ macro_rules! padded {
             const PACKING: Packing = <$array>::PACKING;
             const IDENTITY: u64 = Self::SHAPE.fingerprint;
 
+            #[inline]
             fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
                 self.$to_array().save(assets)
             }
 
+            #[inline]
             fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
                 let mut array = self.$to_array();
                 array.load(saved, assets).map(|()| array).map($from_array).map(|loaded| *self = loaded)
             }
 
+            #[inline]
             fn initial() -> Self {
                 Self::default()
             }

@@ -68,18 +68,22 @@ macro_rules! handles {
             shape: Shape::handle(Self::KIND, 0 $(+ $element::IDENTITY)?),
             packing: Packing::handle(Self::KIND, 0 $(+ $element::IDENTITY)?),
             {
+                #[inline]
                 fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
                     save_asset(AssetKind::Handle(Self::KIND), self.0, assets)
                 }
 
+                #[inline]
                 fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
                     load_asset(AssetKind::Handle(Self::KIND), saved, assets).map(|index| self.0 = index)
                 }
 
+                #[inline]
                 fn initial() -> Self {
                     Self::UNSET
                 }
 
+                #[inline]
                 fn visit(&self, visitor: &mut Visitor<'_>) {
                     self.index().into_iter().for_each(|index| visitor(crate::Reference::Handle(Self::KIND, index)));
                 }

@@ -19,14 +19,17 @@ macro_rules! scalars {
             const PACKING: Packing = Packing::scalar(Scalar::new(ScalarKind::$kind, size_of::<Self>() as u8));
             const IDENTITY: u64 = Self::SHAPE.fingerprint;
 
+            #[inline]
             fn save(&self, _: &dyn Assets) -> Result<Value, String> {
                 Ok(Value::number(bytemuck::cast::<Self, $text>(*self)))
             }
 
+            #[inline]
             fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
                 saved.to_number::<$text>().map(|value| *self = bytemuck::cast(value))
             }
 
+            #[inline]
             fn initial() -> Self {
                 Self::default()
             }
@@ -77,16 +80,19 @@ impl Field for bool {
     const PACKING: Packing = Packing::boolean(Wrapper::Bool);
     const IDENTITY: u64 = Self::PACKING.fingerprint;
 
+    #[inline]
     fn save(&self, _: &dyn Assets) -> Result<Value, String> {
         Ok(Value::Bool(*self))
     }
 
+    #[inline]
     fn load(&mut self, saved: &Value, _: &mut dyn Assets) -> Result<(), String> {
         let Value::Bool(value) = saved else { return Err(saved.unlike("true or false")) };
         *self = *value;
         Ok(())
     }
 
+    #[inline]
     fn initial() -> Self {
         false
     }

@@ -130,15 +130,18 @@ impl Field for Bool32 {
     const PACKING: Packing = Packing::boolean(Wrapper::Bool32);
     const IDENTITY: u64 = Self::SHAPE.fingerprint;
 
+    #[inline]
     fn save(&self, assets: &dyn Assets) -> Result<Value, String> {
         self.get().save(assets)
     }
 
+    #[inline]
     fn load(&mut self, saved: &Value, assets: &mut dyn Assets) -> Result<(), String> {
         let mut value = false;
         value.load(saved, assets).map(|()| *self = Self::new(value))
     }
 
+    #[inline]
     fn initial() -> Self {
         Self::FALSE
     }

@@ -1,7 +1,5 @@
 //! What a pipeline is made from. A description is kept, so that the pipeline can be made again on reload.
 
-use std::collections::BTreeMap;
-
 use shader_layout::Scalar;
 
 use super::{GraphicsState, RayTracingState, Result, SetLayout};
@@ -31,7 +29,8 @@ pub(crate) struct Description {
     /// The entry points chosen where a stage has several.
     pub entries: Vec<String>,
     pub specialization: Vec<(String, SpecializationValue)>,
-    pub set_layouts: BTreeMap<u32, SetLayout>,
+    /// The caller's layouts, each with its set. A later one replaces an earlier one.
+    pub set_layouts: Vec<(u32, SetLayout)>,
     /// On reload, the layout of the pipeline being replaced.
     pub kept_layout: Option<std::sync::Arc<super::layout::PipelineLayout>>,
 }
@@ -90,7 +89,7 @@ impl<const ROOT: u64> PipelineDesc<ROOT> {
 
     /// Uses a layout of your own for one set.
     pub fn set_layout(mut self, set: u32, layout: SetLayout) -> Self {
-        self.0.set_layouts.insert(set, layout);
+        self.0.set_layouts.push((set, layout));
         self
     }
 

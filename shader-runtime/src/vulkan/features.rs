@@ -1,6 +1,5 @@
 //! Device features by name, and the structs that enable them.
 
-use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 use ash::vk;
@@ -10,7 +9,7 @@ use crate::Package;
 
 /// A set of device features, spelled as the specification spells them: `shaderInt64`, `meshShader`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Features(BTreeSet<String>);
+pub struct Features(Vec<String>);
 
 /// What a device must have for a feature struct to exist.
 #[derive(Clone, Copy)]
@@ -41,12 +40,10 @@ macro_rules! feature_structs {
                 info.enabled_features(&self.core)
             }
 
-            /// Each feature's name, where it comes from, and its switch.
-            fn switches(&mut self) -> Vec<(String, Option<Source>, &mut vk::Bool32)> {
-                vec![
-                    $((camel_case(stringify!($core)), None, &mut self.core.$core),)*
-                    $($((camel_case(stringify!($field)), Some($source), &mut self.$group.$field),)*)*
-                ]
+            /// Gives `visit` each feature's name, where it comes from, and its switch.
+            fn for_each(&mut self, visit: &mut dyn FnMut(String, Option<Source>, &mut vk::Bool32)) {
+                $(visit(camel_case(stringify!($core)), None, &mut self.core.$core);)*
+                $($(visit(camel_case(stringify!($field)), Some($source), &mut self.$group.$field);)*)*
             }
 
             /// # Safety
@@ -130,15 +127,15 @@ impl Features {
 
     /// Adds features by name.
     pub fn with<Name: Into<String>>(mut self, names: impl IntoIterator<Item = Name>) -> Self {
-        self.0.extend(names.into_iter().map(Into::into));
+        for name in names {
+            self.insert(name.into());
+        }
         if self.contains("rayTracingPipeline") || self.contains("rayQuery") {
-            self.0.insert("accelerationStructure".into());
+            self.insert("accelerationStructure".into());
         }
         if self.contains("accelerationStructure") {
-            self.0.extend(
-                ["bufferDeviceAddress", "descriptorBindingAccelerationStructureUpdateAfterBind"]
-                    .map(String::from),
-            );
+            self.insert("bufferDeviceAddress".into());
+            self.insert("descriptorBindingAccelerationStructureUpdateAfterBind".into());
         }
         self
     }
@@ -180,18 +177,20 @@ impl Features {
         };
         // SAFETY: as above.
         let mut chain = unsafe { FeatureChain::query(instance, physical, has) };
-        let names = chain.switches().into_iter().filter(|(.., switch)| **switch != 0).map(|(name, ..)| name);
-        Ok(Self(
-            names
-                .chain(
-                    has(Source::Extension(ash::khr::push_descriptor::NAME)).then(|| PUSH_DESCRIPTOR.into()),
-                )
-                .collect(),
-        ))
+        let mut supported = Self::default();
+        chain.for_each(&mut |name, _, switch| {
+            if *switch != 0 {
+                supported.insert(name)
+            }
+        });
+        if has(Source::Extension(ash::khr::push_descriptor::NAME)) {
+            supported.insert(PUSH_DESCRIPTOR.into());
+        }
+        Ok(supported)
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.0.contains(name)
+        self.position(name).is_ok()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -200,25 +199,30 @@ impl Features {
 
     /// The device extensions that they come from.
     pub fn extensions(&self) -> Vec<&'static CStr> {
-        let mut chain = FeatureChain::default();
-        let sources = chain.switches().into_iter().filter(|(name, ..)| self.contains(name));
-        let mut extensions: BTreeSet<_> = sources
-            .filter_map(
-                |(_, source, _)| if let Source::Extension(name) = source? { Some(name) } else { None },
-            )
-            .collect();
+        let mut extensions = Vec::new();
+        FeatureChain::default().for_each(&mut |name, source, _| {
+            if let Some(Source::Extension(extension)) = source
+                && self.contains(&name)
+                && !extensions.contains(&extension)
+            {
+                extensions.push(extension);
+            }
+        });
         extensions.extend(self.contains(PUSH_DESCRIPTOR).then_some(ash::khr::push_descriptor::NAME));
         extensions.extend(
             self.contains("accelerationStructure").then_some(ash::khr::deferred_host_operations::NAME),
         );
-        extensions.into_iter().collect()
+        extensions
     }
 
     /// The structs that enable them. It is an error if a name is unknown.
     pub fn chain(&self) -> Result<FeatureChain> {
         let (mut chain, mut unknown) = (FeatureChain::default(), self.0.clone());
-        chain.switches().into_iter().for_each(|(name, _, switch)| *switch = unknown.remove(&name).into());
-        match unknown.into_iter().find(|name| name != PUSH_DESCRIPTOR) {
+        chain.for_each(&mut |name, _, switch| {
+            *switch = self.contains(&name).into();
+            unknown.retain(|other| *other != name);
+        });
+        match unknown.iter().find(|name| *name != PUSH_DESCRIPTOR) {
             Some(name) => Err(Error::Misuse(format!("`{name}` is not a feature that this crate can enable"))),
             None => Ok(chain),
         }
@@ -230,12 +234,27 @@ impl Features {
         user: &dyn std::fmt::Display,
         needed: impl IntoIterator<Item = &'a str>,
     ) -> Result<()> {
-        let features: Vec<String> =
-            needed.into_iter().filter(|name| !self.contains(name)).map(String::from).collect();
+        let mut features = Vec::new();
+        for name in needed {
+            if !self.contains(name) {
+                features.push(name.to_owned());
+            }
+        }
         if features.is_empty() {
             Ok(())
         } else {
             Err(Error::MissingFeatures { user: user.to_string(), features })
+        }
+    }
+
+    /// Where `name` is among the sorted names, or would be.
+    fn position(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|known| known.as_str().cmp(name))
+    }
+
+    fn insert(&mut self, name: String) {
+        if let Err(place) = self.position(&name) {
+            self.0.insert(place, name);
         }
     }
 }

@@ -160,9 +160,12 @@ impl GraphicsState {
             .logic_op_enable(self.logic_op.is_some())
             .logic_op(self.logic_op.unwrap_or_default())
             .blend_constants(self.blend_constants);
-        let always = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
-        let dynamic: Vec<_> =
-            self.dynamic.iter().copied().filter(|state| !always.contains(state)).chain(always).collect();
+        let mut dynamic = vec![vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
+        for state in &self.dynamic {
+            if !dynamic.contains(state) {
+                dynamic.push(*state);
+            }
+        }
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
 
         let info = vk::GraphicsPipelineCreateInfo::default()
@@ -199,15 +202,27 @@ impl GraphicsState {
     }
 
     fn attributes(&self, gpu: &Gpu, first: &Shader) -> Result<Vec<vk::VertexInputAttributeDescription>> {
-        let resolved = VertexLayout::resolve(&self.vertex_buffers, first)?.into_iter().map(|(input, binding, attribute)| {
+        let mut attributes = Vec::new();
+        for (input, binding, attribute) in VertexLayout::resolve(&self.vertex_buffers, first)? {
             // SAFETY: the `Gpu` was promised live handles.
             let features = |format| unsafe { gpu.instance().get_physical_device_format_properties(gpu.physical_device(), format) }.buffer_features;
-            let format = vertex_format(attribute).filter(|format| features(*format).contains(vk::FormatFeatureFlags::VERTEX_BUFFER));
-            let cause = || format!("this device has no vertex format for {}, which is {} of {}", input.semantic, attribute.width, attribute.scalar);
+            let format = vertex_format(attribute)
+                .filter(|format| features(*format).contains(vk::FormatFeatureFlags::VERTEX_BUFFER));
+            let cause = || {
+                format!(
+                    "this device has no vertex format for {}, which is {} of {}",
+                    input.semantic, attribute.width, attribute.scalar
+                )
+            };
             let format = format.ok_or_else(|| Error::pipeline(first, cause()))?;
-            Ok(vk::VertexInputAttributeDescription { location: input.location, binding, format, offset: attribute.offset })
-        });
-        resolved.collect()
+            attributes.push(vk::VertexInputAttributeDescription {
+                location: input.location,
+                binding,
+                format,
+                offset: attribute.offset,
+            });
+        }
+        Ok(attributes)
     }
 }
 

@@ -164,10 +164,11 @@ impl Owner {
         // MoltenVK is listed only for those who ask.
         let portability = Some(ash::khr::portability_enumeration::NAME)
             .filter(|name| offered.iter().any(|found| found.extension_name_as_c_str() == Ok(name)));
-        let debugging = [ext::debug_utils::NAME, ext::validation_features::NAME]
-            .into_iter()
-            .filter(|_| options.validation);
-        let extensions: Vec<_> = debugging.chain(portability).map(CStr::as_ptr).collect();
+        let mut extensions = Vec::new();
+        if options.validation {
+            extensions = vec![ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()];
+        }
+        extensions.extend(portability.map(CStr::as_ptr));
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let layers = [VALIDATION_LAYER.as_ptr()];
         let mut checks = vk::ValidationFeaturesEXT::default()

@@ -8,7 +8,7 @@ use shader_library::{HEAP_SET, ROOT_SET};
 
 use super::descriptors::{Resource, write_descriptor};
 use super::gpu::Owned;
-use super::layout::{PipelineLayout, SetLayout};
+use super::layout::{PipelineLayout, SetLayout, layout_binding};
 use super::{BufferSlice, Error, Gpu, ImageView, Result};
 use crate::types::*;
 use crate::{AddressMode, Field, Filter, HandleKind, Reference, SamplerPreset};
@@ -94,36 +94,30 @@ impl Heap {
     pub fn new(gpu: &Gpu, capacity: HeapCapacity) -> Result<Self> {
         gpu.features().require(&"the heap", super::Features::default().with_heap().iter())?;
         let capacities = capacity.fit(gpu);
-        let bindings = (0..).zip(GROUPS).zip(capacities).filter(|(_, count)| *count > 0).map(
-            |((binding, (ty, _)), count)| {
-                vk::DescriptorSetLayoutBinding::default()
-                    .binding(binding)
-                    .descriptor_type(ty)
-                    .descriptor_count(count)
-                    .stage_flags(vk::ShaderStageFlags::ALL)
-            },
-        );
-        let set_layout = SetLayout::create(
-            gpu,
-            bindings.collect(),
-            vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL,
-        )?;
+        let mut bindings = Vec::new();
+        for (group, &(ty, _)) in GROUPS.iter().enumerate() {
+            if capacities[group] > 0 {
+                bindings.push(layout_binding(group as u32, ty, capacities[group], vk::ShaderStageFlags::ALL));
+            }
+        }
+        let set_layout =
+            SetLayout::create(gpu, bindings, vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL)?;
         let (pool, sets) =
             SetLayout::allocate(gpu, &[&set_layout], vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)?;
         const { assert!(HEAP_SET == 0 && ROOT_SET == 1) };
-        let root_buffers = gpu
-            .features()
-            .contains("pushDescriptor")
-            .then(|| SetLayout::for_root_buffers(gpu))
-            .transpose()?;
+        let mut set_layouts = vec![set_layout];
+        if gpu.features().contains("pushDescriptor") {
+            set_layouts.push(SetLayout::for_root_buffers(gpu)?);
+        }
         let root_bytes = gpu.properties().limits.max_push_constants_size.min(256);
-        let layout =
-            PipelineLayout::new(gpu, [set_layout].into_iter().chain(root_buffers).collect(), root_bytes)?;
+        let layout = PipelineLayout::new(gpu, set_layouts, root_bytes)?;
 
         let groups = capacities.map(|capacity| Slots { capacity, contents: vec![None], free: Vec::new() });
         let state = Mutex::new(State { groups, frame: 0, retired: VecDeque::new(), kept: VecDeque::new() });
-        let presets =
-            SamplerPreset::all().map(|preset| create_sampler(gpu, preset)).collect::<Result<_>>()?;
+        let mut presets = Vec::new();
+        for preset in SamplerPreset::all() {
+            presets.push(create_sampler(gpu, preset)?);
+        }
         let heap = Self(Arc::new(Shared { state, set: sets[0], layout, presets, _pool: pool }));
         let mut state = heap.state();
         // SAFETY: the set is new, and the samplers live as long as it does.
@@ -208,8 +202,10 @@ impl Heap {
             state.groups[group].free.push(index);
             state.retired.pop_front();
         }
-        let count = state.kept.partition_point(|(kept, _)| *kept <= frame);
-        let finished: Vec<_> = state.kept.drain(..count).collect();
+        let mut finished = Vec::new();
+        while state.kept.front().is_some_and(|(kept, _)| *kept <= frame) {
+            finished.push(state.kept.pop_front());
+        }
         // Dropping one may release a handle, which takes the lock.
         drop((state, finished));
     }

@@ -1,6 +1,5 @@
 //! Descriptor set layouts and pipeline layouts: shared with the heap, the caller's, or made from reflection.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ash::vk;
@@ -104,14 +103,13 @@ impl SetLayout {
         layouts: &[&Self],
         flags: vk::DescriptorPoolCreateFlags,
     ) -> Result<(Owned<vk::DescriptorPool>, Vec<vk::DescriptorSet>)> {
-        let bindings = layouts.iter().flat_map(|layout| &layout.bindings);
-        let sizes: Vec<_> = bindings
-            .map(|binding| vk::DescriptorPoolSize {
-                ty: binding.descriptor_type,
-                descriptor_count: binding.descriptor_count,
-            })
-            .collect();
-        let handles: Vec<_> = layouts.iter().map(|layout| layout.handle).collect();
+        let (mut sizes, mut handles) = (Vec::new(), Vec::new());
+        for layout in layouts {
+            handles.push(layout.handle);
+            for &LayoutBinding { descriptor_type: ty, descriptor_count, .. } in &layout.bindings {
+                sizes.push(vk::DescriptorPoolSize { ty, descriptor_count });
+            }
+        }
         let info = vk::DescriptorPoolCreateInfo::default()
             .flags(flags)
             .max_sets(handles.len().max(1) as u32)
@@ -172,41 +170,38 @@ impl PipelineLayout {
         gpu: &Gpu,
         heap: Option<&Heap>,
         shaders: &[Shader],
-        given: &BTreeMap<u32, SetLayout>,
+        given: &[(u32, SetLayout)],
     ) -> Result<Arc<Self>> {
-        let bindings = || {
-            shaders
-                .iter()
-                .flat_map(|shader| shader.reflection.bindings.iter().map(move |binding| (shader, binding)))
-        };
-        let with_role = |role| bindings().find(|(_, binding)| binding.role == role);
-        let root_bytes = shaders
-            .iter()
-            .map(|shader| root_bytes(gpu, shader))
-            .try_fold(0, |most, bytes| bytes.map(|bytes| bytes.max(most)))?;
-        let mut sets = given.clone();
+        let (mut bindings, mut most_root_bytes) = (Vec::new(), 0);
+        for shader in shaders {
+            most_root_bytes = most_root_bytes.max(root_bytes(gpu, shader)?);
+            for binding in
+                shader.reflection.bindings.iter().filter(|binding| binding.role != BindingRole::RootConstants)
+            {
+                bindings.push((shader, binding));
+            }
+        }
+        let has_role = |role| bindings.iter().any(|(_, binding)| binding.role == role);
+        let is_given = |set| given.iter().any(|(number, _)| *number == set);
         let shared = heap.map(Heap::layout).filter(|_| {
-            !given.contains_key(&HEAP_SET)
-                && (with_role(BindingRole::Heap).is_some()
-                    || given.is_empty() && with_role(BindingRole::Ordinary).is_none())
+            !is_given(HEAP_SET)
+                && (has_role(BindingRole::Heap) || given.is_empty() && !has_role(BindingRole::Ordinary))
         });
+        let mut fixed = given.to_vec();
         if let Some(shared) = shared {
-            sets.insert(HEAP_SET, shared.sets[HEAP_SET as usize].clone());
+            fixed.push((HEAP_SET, shared.sets[HEAP_SET as usize].clone()));
         }
-        if with_role(BindingRole::RootBuffer).is_some() && !sets.contains_key(&ROOT_SET) {
-            sets.insert(
-                ROOT_SET,
-                shared
-                    .and_then(|shared| shared.sets.get(ROOT_SET as usize).cloned())
-                    .map_or_else(|| SetLayout::for_root_buffers(gpu), Ok)?,
-            );
+        if has_role(BindingRole::RootBuffer) && !is_given(ROOT_SET) {
+            let pushed = shared.and_then(|shared| shared.sets.get(ROOT_SET as usize).cloned());
+            fixed.push((ROOT_SET, pushed.map_or_else(|| SetLayout::for_root_buffers(gpu), Ok)?));
         }
+        let fixed_set = |set| fixed.iter().rfind(|(number, _)| *number == set).map(|(_, layout)| layout);
 
-        let mut reflected: BTreeMap<u32, BTreeMap<u32, LayoutBinding>> = BTreeMap::new();
-        for (shader, binding) in bindings().filter(|(_, binding)| binding.role != BindingRole::RootConstants)
-        {
+        // By set, and then sorted by slot.
+        let mut reflected: Vec<Vec<LayoutBinding>> = Vec::new();
+        for &(shader, binding) in &bindings {
             let fault = |cause: &str| binding_fault(shader, binding, cause);
-            match sets.get(&binding.set) {
+            match fixed_set(binding.set) {
                 _ if binding.set >= gpu.properties().limits.max_bound_descriptor_sets => {
                     return Err(fault("is in a higher set than the device can bind"));
                 }
@@ -219,29 +214,32 @@ impl PipelineLayout {
                 None if binding.count == 0 => {
                     return Err(fault("is an unbounded array: give it a length, or give a set layout"));
                 }
-                None => merge(reflected.entry(binding.set).or_default(), shader, binding).map_err(fault)?,
+                None => {
+                    reflected.resize(reflected.len().max(binding.set as usize + 1), Vec::new());
+                    merge(&mut reflected[binding.set as usize], shader, binding).map_err(fault)?
+                }
             }
         }
-        match shared {
-            Some(shared) if given.is_empty() && reflected.is_empty() && root_bytes <= shared.root_bytes => {
-                Ok(shared.clone())
-            }
-            _ => {
-                let count = sets.keys().chain(reflected.keys()).max().map_or(0, |last| last + 1);
-                let create = |set| {
-                    SetLayout::create(
-                        gpu,
-                        reflected.get(&set).into_iter().flat_map(BTreeMap::values).copied().collect(),
-                        Default::default(),
-                    )
-                };
-                let sets = (0..count)
-                    .map(|set| sets.remove(&set).map_or_else(|| create(set), Ok))
-                    .collect::<Result<_>>()?;
-                // The same range keeps it compatible with the heap's layout, so the heap stays bound.
-                Self::new(gpu, sets, root_bytes.max(shared.map_or(0, |shared| shared.root_bytes)))
-            }
+        if let Some(shared) = shared
+            && given.is_empty()
+            && reflected.is_empty()
+            && most_root_bytes <= shared.root_bytes
+        {
+            return Ok(shared.clone());
         }
+        let mut sets = Vec::new();
+        for set in 0..fixed.iter().fold(reflected.len() as u32, |count, (set, _)| count.max(set + 1)) {
+            let create = || {
+                SetLayout::create(
+                    gpu,
+                    reflected.get(set as usize).cloned().unwrap_or_default(),
+                    Default::default(),
+                )
+            };
+            sets.push(fixed_set(set).cloned().map_or_else(create, Ok)?);
+        }
+        // The same range keeps it compatible with the heap's layout, so the heap stays bound.
+        Self::new(gpu, sets, most_root_bytes.max(shared.map_or(0, |shared| shared.root_bytes)))
     }
 }
 
@@ -321,18 +319,13 @@ fn check_given(set: &SetLayout, shader: &Shader, binding: &Binding) -> Result<()
 }
 
 /// A texture and a sampler on one binding become a combined sampler.
-fn merge(
-    set: &mut BTreeMap<u32, LayoutBinding>,
-    shader: &Shader,
-    binding: &Binding,
-) -> Result<(), &'static str> {
+fn merge(set: &mut Vec<LayoutBinding>, shader: &Shader, binding: &Binding) -> Result<(), &'static str> {
     let needed = descriptor_type(binding.kind);
-    let merged = set.entry(binding.slot).or_insert(layout_binding(
-        binding.slot,
-        needed,
-        0,
-        vk::ShaderStageFlags::empty(),
-    ));
+    let place = set.partition_point(|known| known.binding < binding.slot);
+    if set.get(place).is_none_or(|known| known.binding != binding.slot) {
+        set.insert(place, layout_binding(binding.slot, needed, 0, vk::ShaderStageFlags::empty()));
+    }
+    let merged = &mut set[place];
     let both = [merged.descriptor_type, needed];
     let serving = [needed, vk::DescriptorType::COMBINED_IMAGE_SAMPLER]
         .into_iter()
@@ -345,7 +338,7 @@ fn merge(
     Ok(())
 }
 
-fn layout_binding(
+pub(super) fn layout_binding(
     slot: u32,
     ty: vk::DescriptorType,
     count: u32,

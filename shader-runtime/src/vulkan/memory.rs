@@ -328,7 +328,6 @@ impl Image {
         } else {
             desc.view_type
         };
-        let levels = (0..desc.mips).map(|level| (level_type, whole.base_mip_level(level).level_count(1)));
         let device = gpu.device();
         // SAFETY: the caller vouches for the description, and the memory fits the image.
         unsafe {
@@ -339,16 +338,23 @@ impl Image {
                 vk::MemoryPropertyFlags::DEVICE_LOCAL,
             )?;
             device.bind_image_memory(image.handle, memory.handle, 0)?;
-            let views = [(desc.view_type, whole)].into_iter().chain(levels).map(|(view_type, range)| {
+            let view = |view_type, range| {
                 let info = vk::ImageViewCreateInfo::default()
                     .image(image.handle)
                     .view_type(view_type)
                     .format(desc.format)
                     .subresource_range(range);
                 let view = device.create_image_view(&info, None)?;
-                Ok((gpu.own(view), ImageView { view_type, range, ..ImageView::color_2d(image.handle, view) }))
-            });
-            Ok(Self { views: views.collect::<Result<_>>()?, _image: image, _memory: memory, desc })
+                Ok::<_, Error>((
+                    gpu.own(view),
+                    ImageView { view_type, range, ..ImageView::color_2d(image.handle, view) },
+                ))
+            };
+            let mut views = vec![view(desc.view_type, whole)?];
+            for level in 0..desc.mips {
+                views.push(view(level_type, whole.base_mip_level(level).level_count(1))?);
+            }
+            Ok(Self { views, _image: image, _memory: memory, desc })
         }
     }
 

@@ -279,10 +279,10 @@ impl RawPipeline {
         }
         // SAFETY: the caller's contract, and the checks above.
         let (handle, bind_point, binding_table) = unsafe {
-            let modules = shaders
-                .iter()
-                .map(|shader| Module::new(gpu, shader, description))
-                .collect::<Result<Vec<_>>>()?;
+            let mut modules = Vec::new();
+            for shader in &shaders {
+                modules.push(Module::new(gpu, shader, description)?);
+            }
             Module::with_stages(&modules, |stages| {
                 let creation = Creation {
                     gpu,
@@ -295,17 +295,19 @@ impl RawPipeline {
                 create(&description.kind, &creation)
             })?
         };
-        let root_bytes =
-            shaders.iter().filter_map(|shader| layout::root_bytes(gpu, shader).ok()).max().unwrap_or(0);
-        let bindings = shaders.iter().flat_map(|shader| &shader.reflection.bindings);
-        let bindings = bindings
-            .filter(|binding| matches!(binding.role, BindingRole::Ordinary | BindingRole::RootBuffer));
+        let (mut root_bytes, mut bindings) = (0, Vec::new());
+        for shader in &shaders {
+            root_bytes = root_bytes.max(layout::root_bytes(gpu, shader)?);
+            for binding in &shader.reflection.bindings {
+                if matches!(binding.role, BindingRole::Ordinary | BindingRole::RootBuffer) {
+                    bindings.push(shader_package::Binding { block: None, ..binding.clone() });
+                }
+            }
+        }
         Ok(Self {
             name: description.name.clone(),
             bind_point,
-            bindings: bindings
-                .map(|binding| shader_package::Binding { block: None, ..binding.clone() })
-                .collect(),
+            bindings,
             recorder: Recorder {
                 layout: layout.raw.handle,
                 push_constants: gpu.device().fp_v1_0().cmd_push_constants,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use ash::vk;
@@ -107,27 +108,30 @@ impl PipelineFactory {
     /// # Safety
     /// As for [`Self::create`].
     unsafe fn create_in_parallel(&self, descriptions: &[Description]) -> Result<Vec<RawPipeline>> {
-        let next = AtomicUsize::new(0);
+        let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let lock = || results.lock().unwrap_or_else(PoisonError::into_inner);
+        lock().resize_with(descriptions.len(), || None);
         let work = || {
-            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|index| *index < descriptions.len());
-            // SAFETY: the caller's contract. Vulkan lets threads share a device and a cache.
-            claimed
-                .map(|index| (index, unsafe { RawPipeline::new(self, &descriptions[index]) }))
-                .collect::<Vec<_>>()
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(description) = descriptions.get(index)
+            {
+                // SAFETY: the caller's contract. Vulkan lets threads share a device and a cache.
+                let result = unsafe { RawPipeline::new(self, description) };
+                lock()[index] = Some(result);
+            }
         };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(descriptions.len());
-        let mut results =
-            thread::scope(|scope| {
-                let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-                let mut results = work();
-                results.extend(helpers.into_iter().flat_map(|helper| {
-                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }));
-                results
-            });
-        results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        thread::scope(|scope| {
+            for _ in 1..threads {
+                scope.spawn(work);
+            }
+            work();
+        });
+        let mut created = Vec::new();
+        for result in lock().iter_mut() {
+            created.extend(result.take().transpose()?);
+        }
+        Ok(created)
     }
 }
 
@@ -175,10 +179,11 @@ impl Pipelines {
     }
 
     pub(crate) fn install(&mut self, rebuilt: Rebuilt) -> Vec<Pipeline<UNTYPED>> {
-        rebuilt
-            .into_iter()
-            .map(|(index, new)| Pipeline(std::mem::replace(&mut self.pipelines[index], new).1))
-            .collect()
+        let mut old = Vec::new();
+        for (index, new) in rebuilt {
+            old.push(Pipeline(std::mem::replace(&mut self.pipelines[index], new).1));
+        }
+        old
     }
 }
 
@@ -195,17 +200,10 @@ impl Blueprint {
     /// # Safety
     /// As for [`PipelineFactory::create`].
     pub unsafe fn rebuild(&mut self, package: &Package) -> Result<Rebuilt> {
-        let code = |description: &Description| -> Vec<Vec<u8>> {
-            description
-                .programs()
-                .flat_map(|program| program.shaders(Target::Spirv))
-                .map(|shader| shader.bytes().to_vec())
-                .collect()
-        };
         let (mut places, mut changed) = (Vec::new(), Vec::new());
         for (index, (old, layout)) in self.pipelines.iter().enumerate() {
             let mut new = old.in_package(package)?;
-            if code(&new) != code(old) {
+            if code_of(&new) != code_of(old) {
                 // The program's descriptor sets were allocated for the old layout, so the new shaders must fit it.
                 new.kept_layout = Some(layout.clone());
                 places.push(index);
@@ -214,7 +212,22 @@ impl Blueprint {
         }
         // SAFETY: the caller's contract.
         let created = unsafe { self.factory.create_in_parallel(&changed)? };
-        places.iter().zip(&changed).for_each(|(index, new)| self.pipelines[*index].0 = new.clone());
-        Ok(places.into_iter().zip(changed.into_iter().zip(created)).collect())
+        let mut rebuilt = Vec::new();
+        for (position, pipeline) in created.into_iter().enumerate() {
+            let (index, description) = (places[position], &changed[position]);
+            self.pipelines[index].0 = description.clone();
+            rebuilt.push((index, (description.clone(), pipeline)));
+        }
+        Ok(rebuilt)
     }
+}
+
+fn code_of(description: &Description) -> Vec<&[u8]> {
+    let mut code = Vec::new();
+    for program in description.programs() {
+        for shader in program.shaders(Target::Spirv) {
+            code.push(shader.bytes());
+        }
+    }
+    code
 }

@@ -99,18 +99,15 @@ impl RayTracingState {
             .any_hit_shader(unused)
             .intersection_shader(unused);
         let general = |stage, names: &[String]| {
-            let indices = if names.is_empty() {
-                vec![find(stage, None)?]
-            } else {
-                names.iter().map(|name| find(stage, Some(name))).collect::<Result<_>>()?
-            };
-            Ok::<_, Error>(
-                indices
-                    .into_iter()
-                    .filter(|index| *index != unused)
-                    .map(|index| empty.general_shader(index))
-                    .collect(),
-            )
+            let mut groups = Vec::new();
+            // An empty list is looked up once, without a name.
+            for position in 0..names.len().max(1) {
+                let index = find(stage, names.get(position))?;
+                if index != unused {
+                    groups.push(empty.general_shader(index));
+                }
+            }
+            Ok::<_, Error>(groups)
         };
         let hit = |group: Option<&HitGroup>| {
             let names = group.map(|group| [&group.closest_hit, &group.any_hit, &group.intersection]);
@@ -124,19 +121,16 @@ impl RayTracingState {
             let group =
                 empty.closest_hit_shader(closest?).any_hit_shader(any?).intersection_shader(intersection?);
             let is_procedural = group.intersection_shader != unused;
-            Ok(group.ty(if is_procedural {
+            Ok::<_, Error>(group.ty(if is_procedural {
                 vk::RayTracingShaderGroupTypeKHR::PROCEDURAL_HIT_GROUP
             } else {
                 vk::RayTracingShaderGroupTypeKHR::TRIANGLES_HIT_GROUP
             }))
         };
-        let hits = self
-            .hit_groups
-            .iter()
-            .map(Some)
-            .chain(self.hit_groups.is_empty().then_some(None))
-            .map(hit)
-            .collect::<Result<_>>()?;
+        let mut hits = Vec::new();
+        for position in 0..self.hit_groups.len().max(1) {
+            hits.push(hit(self.hit_groups.get(position))?);
+        }
         Ok([
             general(Stage::RayGeneration, &[])?,
             general(Stage::Miss, &self.miss)?,

@@ -7,7 +7,7 @@ use ash::vk;
 use super::description::{Description, Kind};
 use super::gpu::Owned;
 use super::{Error, Gpu, Result};
-use crate::{NO_ROOT, Shader, Stage, Target};
+use crate::{NO_ROOT, Shader, Stage, Target, UNTYPED, Variant};
 
 /// One shader, ready for pipeline creation.
 pub(super) struct Module {
@@ -23,8 +23,11 @@ pub(super) fn choose<'a>(gpu: &Gpu, description: &'a Description) -> Result<Vec<
     let Description { program, borrowed, entries, .. } = description;
     let (title, is_ray_tracing) = (format!("`{program}`"), matches!(description.kind, Kind::RayTracing(_)));
     let is_replaced = |stage| !is_ray_tracing && borrowed.iter().any(|(_, other)| *other == stage);
-    let mut shaders: Vec<Shader> =
-        program.shaders(Target::Spirv).filter(|shader| !is_replaced(shader.stage)).collect();
+    let mut offered: Vec<Shader> = Vec::new();
+    let mut offer = |program: &'a Variant<UNTYPED>, is_wanted: &dyn Fn(Stage) -> bool| {
+        offered.extend(program.shaders(Target::Spirv).filter(|shader| is_wanted(shader.stage)));
+    };
+    offer(program, &|stage| !is_replaced(stage));
     for (other, stage) in borrowed {
         other.shader(Target::Spirv, *stage)?;
         if ![NO_ROOT, program.info().root].contains(&other.info().root) {
@@ -35,25 +38,27 @@ pub(super) fn choose<'a>(gpu: &Gpu, description: &'a Description) -> Result<Vec<
                 ),
             ));
         }
-        shaders.extend(other.shaders(Target::Spirv).filter(|shader| shader.stage == *stage));
+        offer(other, &|offered| offered == *stage);
     }
-    if let Some(unknown) = entries.iter().find(|name| shaders.iter().all(|shader| shader.entry != *name)) {
+    if let Some(unknown) = entries.iter().find(|name| offered.iter().all(|shader| shader.entry != *name)) {
         return Err(Error::pipeline(&title, format!("it has no entry point `{unknown}`")));
     }
     let is_named = |shader: &Shader| entries.iter().any(|name| name == shader.entry);
-    let narrowed: Vec<Stage> =
-        shaders.iter().filter(|shader| is_named(shader)).map(|shader| shader.stage).collect();
-    shaders.retain(|shader| {
+    let is_narrowed = |stage| offered.iter().any(|shader| shader.stage == stage && is_named(shader));
+    let mut shaders: Vec<Shader> = Vec::new();
+    for shader in &offered {
         let is_of_kind = match description.kind {
             Kind::Compute => shader.stage == Stage::Compute,
             Kind::Graphics(_) => shader.stage.is_graphics(),
             Kind::RayTracing(_) => shader.stage.is_ray_tracing(),
         };
-        is_of_kind
+        if is_of_kind
             && !description.dropped.contains(&shader.stage)
-            && (is_named(shader) || !narrowed.contains(&shader.stage))
-    });
-    shaders.sort_by_key(|shader| shader.stage);
+            && (is_named(shader) || !is_narrowed(shader.stage))
+        {
+            shaders.insert(shaders.partition_point(|earlier| earlier.stage <= shader.stage), *shader);
+        }
+    }
 
     let has = |stage| shaders.iter().any(|shader| shader.stage == stage);
     let twins = shaders.windows(2).find(|pair| {
@@ -85,10 +90,9 @@ pub(super) fn choose<'a>(gpu: &Gpu, description: &'a Description) -> Result<Vec<
         return Err(Error::pipeline(&title, fault));
     }
     let is_declared = |name: &str| {
-        shaders
-            .iter()
-            .flat_map(|shader| &shader.reflection.specialization_constants)
-            .any(|constant| constant.name == name)
+        shaders.iter().any(|shader| {
+            shader.reflection.specialization_constants.iter().any(|constant| constant.name == name)
+        })
     };
     if let Some((unknown, _)) = description.specialization.iter().find(|(name, _)| !is_declared(name)) {
         return Err(Error::pipeline(
