@@ -63,7 +63,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 
 /// Writes `bytes` unless the file already holds them, so that its modification time means something.
 pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    if fs::read(path).is_ok_and(|old| old == bytes) {
+    if holds(path, bytes) {
         return Ok(());
     }
     write_atomically(path, bytes).map_err(|error| failure("write", path, &error))
@@ -78,7 +78,15 @@ pub fn mirror(folder: &Path, files: &[(String, String)]) -> Result<(), Diagnosti
     {
         let _ = fs::remove_file(folder.join(stale));
     }
-    files.iter().try_for_each(|(name, text)| write_if_changed(&folder.join(name), text.as_bytes()))
+    for (name, text) in files {
+        let path = folder.join(name);
+        if !holds(&path, text.as_bytes()) {
+            // Renaming over a file makes ext4 write the new one out at once, which takes ten times as long.
+            let _ = fs::remove_file(&path);
+            write_atomically(&path, text.as_bytes()).map_err(|error| failure("write", &path, &error))?;
+        }
+    }
+    Ok(())
 }
 
 /// The files under `folder`, as sorted relative paths with `/`. Hidden files and Cargo's output are skipped.
@@ -122,6 +130,10 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         fs::write(&temporary, bytes)?;
     }
     fs::rename(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
+fn holds(path: &Path, bytes: &[u8]) -> bool {
+    fs::read(path).is_ok_and(|old| old == bytes)
 }
 
 fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {

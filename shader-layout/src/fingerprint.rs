@@ -62,3 +62,10 @@ pub enum Wrapper {
     Address,
     Material,
 }
+
+/// A fingerprint as 16 capital letters, in a form that rustc can compare without interpreting a loop.
+pub const fn as_letters(fingerprint: u64) -> u128 {
+    const EACH_BYTE: u128 = u128::MAX / 0xff;
+    let nibbles = (fingerprint as u128 | ((fingerprint >> 4) as u128) << 64) & (EACH_BYTE * 0xf);
+    nibbles + EACH_BYTE * b'A' as u128
+}

@@ -36,7 +36,9 @@ pub const fn check_field<T: ShaderType>(actual: usize, expected: usize, (): ()) 
 #[track_caller]
 pub const fn check_member<T: ShaderType>(actual: usize, expected: usize, name: &str, is_portable: bool) {
     report(fault::member(name, &T::SHAPE, is_portable));
-    check_field::<T>(actual, expected, ());
+    if actual != expected {
+        misplaced(actual, expected);
+    }
 }
 
 /// The first witness, for a field whose shape was guessed from its name.
@@ -80,16 +82,12 @@ pub const fn check_size<T: ShaderType>() {
     }
 }
 
-/// The second witness. `read` is the build helper's fingerprint in decimal, if it saw this declaration.
+/// The second witness. `read` is the build helper's fingerprint as letters, if it saw this declaration.
 #[track_caller]
 pub const fn check_helper(name: &str, fingerprint: u64, read: Option<&str>) {
-    let Some(read) = read else { return };
-    let (mut digits, mut number) = (read.as_bytes(), 0);
-    while let [digit, rest @ ..] = digits {
-        number = number * 10 + (*digit - b'0') as u64;
-        digits = rest;
-    }
-    if number != fingerprint {
+    if let Some(read) = read
+        && !matches!(read.as_bytes().first_chunk(), Some(letters) if u128::from_le_bytes(*letters) == fingerprint::as_letters(fingerprint))
+    {
         misread(name);
     }
 }
