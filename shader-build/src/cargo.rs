@@ -58,9 +58,8 @@ pub(crate) fn compiler() -> Compiler {
 
 pub(crate) fn announce(built: &Built) {
     let mut directives = format!("cargo::rustc-env=SHADER_PROGRAMS={}\n", built.constants_path.display());
-    for (variable, fingerprint) in &built.witnesses {
-        let letters = shader_layout::fingerprint::as_letters(*fingerprint).to_le_bytes();
-        let _ = writeln!(directives, "cargo::rustc-env={variable}={}", letters.escape_ascii());
+    for (variable, value) in &built.witnesses {
+        let _ = writeln!(directives, "cargo::rustc-env={variable}={value}");
     }
     for variable in dxc::VARIABLES.iter().chain(&[Project::CACHE_VARIABLE, "DOCS_RS"]) {
         let _ = writeln!(directives, "cargo::rerun-if-env-changed={variable}");

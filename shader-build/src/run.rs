@@ -27,7 +27,7 @@ pub struct Built {
     pub constants_path: PathBuf,
     pub warnings: Diagnostics,
     pub statistics: Statistics,
-    pub(crate) witnesses: Vec<(String, u64)>,
+    pub(crate) witnesses: Vec<(String, String)>,
     pub(crate) watched: BTreeSet<PathBuf>,
 }
 
@@ -90,7 +90,8 @@ impl Run {
             }
         };
         built.watched.extend(scan.watched());
-        built.witnesses = scan.witnesses();
+        let dependency_checks;
+        (built.witnesses, dependency_checks) = scan.witnesses();
         let has_new_headers = self.write_headers(&scan, helper)?;
         if is_changed {
             self.save("types.bin", helper, &scan)?;
@@ -120,7 +121,7 @@ impl Run {
                 self.compile(&model, previous, helper, &mut built)?
             }
         };
-        let source = compiled.constants + &constants::dependency_checks(&scan.dependency_checks());
+        let source = compiled.constants + &constants::dependency_checks(&dependency_checks);
         files::write_if_changed(&built.constants_path, source.as_bytes())?;
         built.warnings = compiled.warnings;
         self.watch_includes(&compiled.manifest, &mut built.watched);

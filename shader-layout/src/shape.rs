@@ -112,6 +112,12 @@ impl Shape {
         }
     }
 
+    /// All that placing it as a field depends on.
+    pub const fn placement_facts(&self) -> [u64; 6] {
+        let Self { size, span, align, tight_align, padding_words, fingerprint, .. } = *self;
+        [size as u64, span as u64, align as u64, tight_align as u64, padding_words, fingerprint]
+    }
+
     /// Whether the word at `index` holds only padding.
     pub const fn is_padding_word(&self, index: usize) -> bool {
         index < 64 && self.padding_words >> index & 1 == 1

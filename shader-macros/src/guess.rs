@@ -6,8 +6,10 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use shader_layout::model::Model;
-use shader_layout::syntax::{Length, TypeExpr};
-use shader_layout::{MAX_STRUCT_BYTES, Placer, ROW_BYTES, Rules, Shape};
+use shader_layout::syntax::{Length, StructDecl, TypeExpr};
+use shader_layout::{MAX_STRUCT_BYTES, Placed, Placer, ROW_BYTES, Rules, Shape};
+
+use crate::witness;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Guess {
@@ -17,6 +19,35 @@ pub(crate) enum Guess {
     /// An array of unknown length that is a whole number of rows. The shape has one element.
     Rows(Shape),
     Unknown,
+}
+
+/// A whole layout, in numbers.
+pub(crate) struct Exact {
+    pub fields: Vec<Shape>,
+    /// Of each field, and then of the end.
+    pub places: Vec<Placed>,
+    pub shape: Shape,
+}
+
+impl Exact {
+    /// Gives `None` unless each field's shape is known from its spelling or from the build helper.
+    pub fn place(declaration: &StructDecl, rules: Rules, guesses: &[Guess]) -> Option<Self> {
+        let read = Some(witness::shapes_read(&declaration.naming)).filter(|read| read.len() == guesses.len());
+        let (mut placer, mut fields, mut places) =
+            (Placer::new(rules, declaration.seed()), Vec::new(), Vec::new());
+        for (index, field) in declaration.fields.iter().enumerate() {
+            let shape = match guesses[index] {
+                Guess::Exact(shape) => shape,
+                _ if field.is_foreign || field.is_padding => return None,
+                _ => read.as_ref()?[index]?,
+            };
+            places.push(placer.push(&shape));
+            fields.push(shape);
+        }
+        let (shape, gap) = placer.finish();
+        places.push(Placed { offset: shape.size, gap });
+        (shape.size <= MAX_STRUCT_BYTES).then_some(Self { fields, places, shape })
+    }
 }
 
 impl Guess {

@@ -2,11 +2,11 @@
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use shader_layout::Rules;
 use shader_layout::syntax::{FieldDecl, StructDecl, TypeExpr};
-use shader_layout::{MAX_STRUCT_BYTES, Placer, Rules, Shape};
 use syn::{DeriveInput, Field, Ident, spanned::Spanned};
 
-use crate::guess::{self, Guess};
+use crate::guess::{self, Exact, Guess};
 use crate::item::{self, Attributes};
 use crate::witness;
 
@@ -23,7 +23,7 @@ pub(crate) fn expand(declaration: &StructDecl, item: &DeriveInput, rules: Rules)
         rules,
         fields: declaration.fields.iter().zip(item::fields_of(item)).collect(),
         gaps: guess::gaps(rules, &guesses),
-        exact: place_exactly(declaration, rules, &guesses),
+        exact: Exact::place(declaration, rules, &guesses),
         guesses,
         placement: format_ident!("__SHADER_PLACEMENT_{}", declaration.naming.rust),
     };
@@ -39,9 +39,9 @@ struct Expansion<'a> {
     fields: Vec<(&'a FieldDecl, &'a Field)>,
     guesses: Vec<Guess>,
     gaps: Vec<Option<usize>>,
-    /// The offsets and the shape, if every field is built in.
-    exact: Option<(Vec<usize>, Shape)>,
-    /// The constant that holds them otherwise.
+    /// The layout, if every field is built in or was read by the build helper.
+    exact: Option<Exact>,
+    /// The constant that holds it otherwise.
     placement: Ident,
 }
 
@@ -140,7 +140,7 @@ impl Expansion<'_> {
         let shape = self
             .exact
             .as_ref()
-            .map_or_else(|| quote!(#placement.shape), |(_, shape)| guess::shape_literal(shape));
+            .map_or_else(|| quote!(#placement.shape), |exact| guess::shape_literal(&exact.shape));
         let fingerprint = self.fingerprint();
         let initial = (!self.declaration.is_derived).then(|| {
             quote!(
@@ -185,12 +185,17 @@ impl Expansion<'_> {
         let checks = self.fields.iter().enumerate().map(|(index, (declared, field))| {
             let (name, ty) = (&field.ident, &field.ty);
             let offset = if self.exact.is_some() { self.offset(index) } else { offsets[index].to_token_stream() };
+            let facts = self.exact.as_ref().map_or(Vec::new(), |exact| exact.fields[index].placement_facts().to_vec());
             let (check, expected) = match self.guesses[index] {
                 _ if declared.is_foreign => {
                     let shape = shape_of(declared);
                     (quote!(check_foreign), quote!(#shape.size))
                 }
                 Guess::Exact(shape) => (quote!(check_builtin), shape.fingerprint.into_token_stream()),
+                _ if !facts.is_empty() => {
+ let label = &naming.rust;
+                    (quote!(check_read), quote!(#label, [#(#facts),*]))
+                }
                 // A constant for each would report several at once, but the build helper does that, for less.
                 Guess::Unknown if matches!(declared.ty, TypeExpr::Named(_)) && !declared.is_padding => {
                     let (label, is_portable) = (&declared.naming.rust, self.rules == Rules::Portable);
@@ -260,13 +265,13 @@ impl Expansion<'_> {
         let placement = &self.placement;
         self.exact
             .as_ref()
-            .map_or_else(|| quote!(#placement.offsets[#index]), |(offsets, _)| number(offsets[index]))
+            .map_or_else(|| quote!(#placement.offsets[#index]), |exact| number(exact.places[index].offset))
     }
 
     /// The padding before field `index`, or at the end.
     fn gap(&self, index: usize) -> TokenStream {
         let placement = &self.placement;
-        match self.gaps[index] {
+        match self.gaps[index].or(self.exact.as_ref().map(|exact| exact.places[index].gap)) {
             Some(gap) => number(gap),
             None if index < self.fields.len() => quote!(#placement.gaps[#index]),
             None => quote!(#placement.tail),
@@ -275,25 +280,16 @@ impl Expansion<'_> {
 
     fn size(&self) -> TokenStream {
         let placement = &self.placement;
-        self.exact.as_ref().map_or_else(|| quote!(#placement.shape.size), |(_, shape)| number(shape.size))
+        self.exact.as_ref().map_or_else(|| quote!(#placement.shape.size), |exact| number(exact.shape.size))
     }
 
     fn fingerprint(&self) -> TokenStream {
         let placement = &self.placement;
         self.exact.as_ref().map_or_else(
             || quote!(#placement.shape.fingerprint),
-            |(_, shape)| shape.fingerprint.into_token_stream(),
+            |exact| exact.shape.fingerprint.into_token_stream(),
         )
     }
-}
-
-fn place_exactly(declaration: &StructDecl, rules: Rules, guesses: &[Guess]) -> Option<(Vec<usize>, Shape)> {
-    let mut placer = Placer::new(rules, declaration.seed());
-    let offsets = guesses
-        .iter()
-        .map(|guess| if let Guess::Exact(shape) = guess { Some(placer.push(shape).offset) } else { None });
-    Some((offsets.collect::<Option<_>>()?, placer.finish().0))
-        .filter(|(_, shape)| shape.size <= MAX_STRUCT_BYTES)
 }
 
 fn shape_of(field: &FieldDecl) -> TokenStream {

@@ -2,7 +2,8 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use shader_layout::syntax::{Naming, declaration_key, witness_variable};
+use shader_layout::Shape;
+use shader_layout::syntax::{Naming, witness};
 use syn::Visibility;
 
 /// Fails the build, at `span`, if `call` into `shader_layout::fault` gives a message.
@@ -12,8 +13,14 @@ pub(crate) fn fault(span: Span, call: TokenStream) -> TokenStream {
 
 /// A statement that compares `fingerprint` with what the build helper made of this declaration.
 pub(crate) fn helper_agrees(naming: &Naming, fingerprint: &TokenStream) -> TokenStream {
-    let (variable, name) = (witness_variable(key(naming)), &naming.rust);
+    let (variable, name) = (witness::variable(key(naming)), &naming.rust);
     quote_spanned!(naming.span=> ::shader_runtime::__private::check_helper(#name, #fingerprint, ::core::option_env!(#variable));)
+}
+
+/// The shapes that the build helper found for this declaration's fields. [`helper_agrees`] makes rustc track the
+/// variable.
+pub(crate) fn shapes_read(naming: &Naming) -> Vec<Option<Shape>> {
+    witness::read_shapes(&std::env::var(witness::variable(key(naming))).unwrap_or_default())
 }
 
 /// Lets the build helper of a dependent crate check its own reading, without knowing a path to the item.
@@ -40,10 +47,5 @@ fn key(naming: &Naming) -> u64 {
     let span = naming.span.unwrap();
     let file = span.file();
     let file_name = file.rsplit(['/', '\\']).next().unwrap_or_default();
-    declaration_key(
-        &std::env::var("CARGO_PKG_NAME").unwrap_or_default(),
-        file_name,
-        span.line(),
-        &naming.rust,
-    )
+    witness::key(&std::env::var("CARGO_PKG_NAME").unwrap_or_default(), file_name, span.line(), &naming.rust)
 }

@@ -52,6 +52,21 @@ pub const fn check_builtin<T: ShaderType>(actual: usize, expected: usize, finger
     }
 }
 
+/// The first two witnesses, for a field of the struct `name` that was placed by the build helper's reading of it.
+#[track_caller]
+pub const fn check_read<T: ShaderType>(actual: usize, expected: usize, name: &str, read: [u64; 6]) {
+    let (real, mut index) = (const { T::SHAPE.placement_facts() }, 0);
+    while index < 6 {
+        if real[index] != read[index] {
+            misread(name);
+        }
+        index += 1;
+    }
+    if actual != expected {
+        misplaced(actual, expected);
+    }
+}
+
 /// The first witness, for a field with `#[shader(as = ..)]`.
 #[track_caller]
 pub const fn check_foreign<T: Pod>(actual: usize, expected: usize, size: usize) {

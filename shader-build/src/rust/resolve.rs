@@ -8,6 +8,7 @@ use shader_layout::fingerprint::{self, Wrapper};
 use shader_layout::model::{Constant, Enum, Model, Type, Variant};
 use shader_layout::syntax::{
     ConstDecl, EnumDecl, IMPLIED_TRAITS, Length, Naming, StructDecl, TypeExpr, builtin_type, derived_traits,
+    witness,
 };
 use shader_layout::{MAX_NESTING, Scalar, fault};
 use syn::parse::{ParseStream, Parser};
@@ -17,6 +18,7 @@ use super::ScanError;
 use super::index::{Found, Index, Presence};
 use super::number::{Number, Primitive};
 use super::recall::Recall;
+use super::scan::Reading;
 use super::skim::ItemKind;
 
 /// An error has been recorded.
@@ -31,8 +33,8 @@ pub(super) enum Declared {
 
 pub(super) struct Resolved {
     pub model: Model,
-    /// A file, the ordinal of a shared item in it, and the fingerprint that rustc should find.
-    pub witnesses: Vec<(usize, usize, u64)>,
+    /// A file, the ordinal of a shared item in it, and what rustc should find for that.
+    pub witnesses: Vec<(usize, usize, Reading)>,
     pub consulted: BTreeSet<String>,
     /// See [`Recall::encode_traces`].
     pub traces: Vec<u8>,
@@ -473,7 +475,7 @@ impl<'a> Resolver<'a> {
 
     /// What rustc should find for a shared item. If it compiles one that we took to be configured out, that must
     /// still equal the one whose header was written.
-    fn witness(&self, entry: usize) -> Option<(usize, usize, u64)> {
+    fn witness(&self, entry: usize) -> Option<(usize, usize, Reading)> {
         let (index, place) = (self.index, &self.index.entries[entry]);
         let declared =
             |entry: &usize| self.done.get(entry)?.as_ref().filter(|_| index.item(*entry).kind.is_shared());
@@ -486,14 +488,24 @@ impl<'a> Resolver<'a> {
         };
         // Another crate exports only what it could be asked about.
         let is_exported = || index.item(entry).is_public && place.presence == Presence::Compiled;
-        let fingerprint = match declared.filter(|_| is_own || is_exported())? {
+        let declared = declared.filter(|_| is_own || is_exported())?;
+        let shapes = match declared {
+            // A newtype resolves to the struct inside it, whose fields are not its own.
+            Declared::Type(Type::Struct(name))
+                if is_own && self.names.get(&name.to_lowercase()) == Some(&entry) =>
+            {
+                witness::write_shapes(&self.model, &self.model.structs[name])
+            }
+            _ => String::new(),
+        };
+        let fingerprint = match declared {
             Declared::Constant(constant, _) => constant.fingerprint,
             Declared::Type(Type::BareEnum(name)) => self.model.enums[name].fingerprint,
             Declared::Type(ty) => ty.shape(&self.model).fingerprint,
         };
         let ordinal =
             index.files[place.file].1[..place.item].iter().filter(|item| item.kind.is_shared()).count();
-        Some((place.file, ordinal, fingerprint))
+        Some((place.file, ordinal, Reading { fingerprint, shapes }))
     }
 }
 

@@ -9,13 +9,16 @@ use serde_bytes::ByteBuf;
 use shader_compile::files::{self, Digest};
 use shader_compile::{Diagnostic, Diagnostics, Project};
 use shader_layout::model::Model;
-use shader_layout::syntax::{declaration_key, witness_variable};
+use shader_layout::syntax::witness;
 
 use super::Configuration;
 use super::index::Index;
 use super::recall::Recall;
 use super::resolve::Resolver;
 use super::skim::{Item, ItemKind, skim};
+
+/// For one variable and for all. Systems limit the environment's size, and shapes only save time.
+const MOST_SHAPE_BYTES: (usize, usize) = (16 << 10, 256 << 10);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Scan {
@@ -44,8 +47,16 @@ pub(super) struct SourceFile {
     /// Of the items that can matter, without their positions.
     relevance: Digest,
     items: ByteBuf,
-    /// The name and line of each shared item, and the fingerprint that rustc should find for it.
-    pub declarations: Vec<(String, usize, Option<u64>)>,
+    /// The name and line of each shared item, and what rustc should find for it.
+    pub declarations: Vec<(String, usize, Option<Reading>)>,
+}
+
+/// What was made of one declaration.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Reading {
+    pub fingerprint: u64,
+    /// See [`witness::write_shapes`].
+    pub shapes: String,
 }
 
 pub(crate) enum ScanError {
@@ -93,7 +104,10 @@ impl Scan {
             if files::digest(&bytes) != file.digest {
                 let (mut new, items) = SourceFile::new(file.path.clone(), file.crate_index, &bytes);
                 new.relevance = relevance(&items, &scan.consulted);
-                new.declarations.iter_mut().zip(&file.declarations).for_each(|(new, old)| new.2 = old.2);
+                new.declarations
+                    .iter_mut()
+                    .zip(&file.declarations)
+                    .for_each(|(new, old)| new.2 = old.2.clone());
                 (is_changed, is_relevant) = (true, is_relevant || new.relevance != file.relevance);
                 *file = new;
             }
@@ -129,8 +143,8 @@ impl Scan {
             }
             other => other,
         })?;
-        for (file, ordinal, fingerprint) in resolved.witnesses {
-            index.files[file].0.declarations[ordinal].2 = Some(fingerprint);
+        for (file, ordinal, reading) in resolved.witnesses {
+            index.files[file].0.declarations[ordinal].2 = Some(reading);
         }
         let outside = index
             .files
@@ -175,27 +189,28 @@ impl Scan {
         self.folders.iter().cloned()
     }
 
-    /// The variables that tell the macro what was read of this crate's declarations.
-    pub fn witnesses(&self) -> Vec<(String, u64)> {
-        let own = self.declarations().filter(|(library, ..)| library.is_none());
-        own.map(|(_, key, _, fingerprint)| (witness_variable(key), fingerprint)).collect()
-    }
-
-    pub fn dependency_checks(&self) -> Vec<DependencyCheck> {
-        let check = |(library, key, name, fingerprint): (Option<&String>, u64, &String, u64)| {
-            Some(DependencyCheck { library: library?.clone(), key, name: name.clone(), fingerprint })
-        };
-        if self.crates.len() > 1 { self.declarations().filter_map(check).collect() } else { Vec::new() }
-    }
-
-    fn declarations(&self) -> impl Iterator<Item = (Option<&String>, u64, &String, u64)> {
-        self.files.iter().flat_map(|file| {
+    /// The variables that tell the macro what was read of this crate's declarations, and the checks for other crates'.
+    pub fn witnesses(&self) -> (Vec<(String, String)>, Vec<DependencyCheck>) {
+        let (mut variables, mut checks, mut shape_bytes) = (Vec::new(), Vec::new(), 0);
+        for file in &self.files {
             let (package, library) = &self.crates[file.crate_index];
-            file.declarations.iter().filter_map(|(name, line, fingerprint)| {
-                let key = declaration_key(package, file.path.rsplit('/').next()?, *line, name);
-                Some((library.as_ref(), key, name, (*fingerprint)?))
-            })
-        })
+            for (name, line, reading) in &file.declarations {
+                let Some(&Reading { fingerprint, ref shapes }) = reading.as_ref() else { continue };
+                let key =
+                    witness::key(package, file.path.rsplit('/').next().unwrap_or_default(), *line, name);
+                if let Some(library) = library.clone() {
+                    checks.push(DependencyCheck { library, key, name: name.clone(), fingerprint });
+                    continue;
+                }
+                shape_bytes += shapes.len();
+                let has_room = shapes.len() <= MOST_SHAPE_BYTES.0 && shape_bytes <= MOST_SHAPE_BYTES.1;
+                variables.push((
+                    witness::variable(key),
+                    witness::value(fingerprint, if has_room { shapes } else { "" }),
+                ));
+            }
+        }
+        (variables, checks)
     }
 }
 

@@ -6,8 +6,7 @@ mod conditions;
 mod declaration;
 mod names;
 mod type_expr;
-
-use alloc::{format, string::String};
+pub mod witness;
 
 pub use attributes::derived_traits;
 pub use builtin::builtin_type;
@@ -16,21 +15,8 @@ pub use declaration::{ConstDecl, EnumDecl, FieldDecl, Naming, StructDecl, Varian
 pub use names::{escape_member, is_reserved_global};
 pub use type_expr::{Length, TypeExpr};
 
-use crate::fingerprint;
-
 /// The traits that `#[shader_struct]` implements, and so takes out of any `derive` below it.
 pub const IMPLIED_TRAITS: [&str; 5] = ["Clone", "Copy", "Default", "Pod", "Zeroable"];
-
-/// Identifies one declaration to both the build helper and the macro. A name alone would not do, since tests
-/// and doctests see the helper's variables too and may reuse it.
-pub fn declaration_key(package: &str, file_name: &str, line: usize, name: &str) -> u64 {
-    fingerprint::of_name(&format!("{package}/{file_name}:{line}:{name}"))
-}
-
-/// The variable through which the build helper tells rustc the fingerprint it computed.
-pub fn witness_variable(key: u64) -> String {
-    format!("SHADER_STRUCT_{key:016X}")
-}
 
 /// Gathers errors, so that all of a declaration's are reported at once.
 #[derive(Default)]
