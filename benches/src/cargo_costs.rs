@@ -114,7 +114,7 @@ pub fn check_time() -> anyhow::Result<()> {
     };
     (0..sides.len()).try_for_each(|side| check(side, 20, false).map(drop))?;
     for (fields_nest, mix) in [(false, "30% of structs hold another"), (true, "30% of fields are structs")] {
-        let [ours, bytemuck, crevice, encase] = in_turns(3, |side| check(side, 200, fields_nest))?;
+        let [ours, bytemuck, crevice, encase] = in_turns(5, |side| check(side, 200, fields_nest))?;
         println!(
             "200 structs, {mix}: {ours:.2} CPU s, {:.2}x bytemuck's {bytemuck:.2}; 1/{:.1} of crevice's {crevice:.2}; 1/{:.1} of encase's {encase:.2}",
             ours / bytemuck,

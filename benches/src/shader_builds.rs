@@ -8,7 +8,7 @@ use std::{env, fs, thread};
 use anyhow::Context;
 use shader_compile::{Compiler, SavedProject, dxc, files};
 
-use crate::measure::{self, Cost, median, workspace, write};
+use crate::measure::{self, Cost, in_turns, median, workspace, write};
 use crate::shader_sets;
 
 /// Makes this executable stand in for `dxc`, which not every DXC package has.
@@ -27,14 +27,24 @@ pub fn cold() -> anyhow::Result<()> {
         for count in [usual, usual * 10] {
             let root = tempfile::tempdir()?;
             generate(root.path(), count)?;
-            let ours = helper.run(root.path())?;
-            let (seconds, peak_mb, compiles) = one_process_each(root.path())?;
+            let (mut ours, mut peer) = (helper.run(root.path())?, (0.0, 0));
+            let [our_seconds, seconds] = in_turns(if count == usual { 9 } else { 3 }, |side| {
+                if side == 0 {
+                    fs::remove_dir_all(root.path().join("out"))?;
+                    ours = helper.run(root.path())?;
+                    return Ok(ours.seconds);
+                }
+                let seconds;
+                (seconds, peer.0, peer.1) = one_process_each(root.path())?;
+                Ok(seconds)
+            })?;
+            let (peak_mb, compiles) = peer;
             println!(
                 "{count} {label}: {:.2} s and {:.0} MB (preprocessed, compiled: {}) against {seconds:.2} s and {peak_mb:.0} MB for {compiles} processes: {:.2}x faster",
-                ours.seconds,
+                our_seconds,
                 ours.peak_mb,
                 ours.stderr.trim(),
-                seconds / ours.seconds
+                seconds / our_seconds
             );
         }
     }
@@ -107,6 +117,8 @@ fn one_process_each(root: &Path) -> anyhow::Result<(f64, f64, usize)> {
         env::current_exe()?,
     );
     let queue = Mutex::new(commands.iter().enumerate());
+    // Replacing a file costs more than writing a new one, as a cold build does.
+    let outputs = tempfile::tempdir()?;
     let work = || {
         let mut peak_mb = 0.0f64;
         while let Some((index, command)) = queue.lock().map_or(None, |mut queue| queue.next()) {
@@ -115,7 +127,7 @@ fn one_process_each(root: &Path) -> anyhow::Result<(f64, f64, usize)> {
                 .arg(DXC_MODE)
                 .arg(&library)
                 .args(&command.arguments)
-                .arg(format!("out/{index}.spv"));
+                .arg(outputs.path().join(format!("{index}.spv")));
             peak_mb = peak_mb.max(measure::process(&mut dxc)?.peak_mb);
         }
         anyhow::Ok(peak_mb)

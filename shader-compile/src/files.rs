@@ -1,8 +1,9 @@
 //! File access whose errors name the path.
 
+use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{collections::HashSet, fs, io};
+use std::{collections::HashSet, fs, thread};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -15,11 +16,45 @@ pub fn digest(bytes: &[u8]) -> Digest {
     first_half(blake3::hash(bytes))
 }
 
-/// Streams the file, since filling fresh memory with a large one takes longer than hashing it.
+/// Streams the file in parts, since filling fresh memory with a large one takes longer than hashing it.
 pub(crate) fn digest_file(path: &Path) -> Result<Digest, Diagnostic> {
-    let hash =
-        fs::File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-    hash.map(first_half).map_err(|error| failure("read", path, &error))
+    const PART_BYTES: u64 = 1 << 20;
+    let len = fs::File::open(path)
+        .and_then(|file| file.metadata())
+        .map_err(|error| failure("read", path, &error))?
+        .len();
+    let parts = digest_each(len.div_ceil(PART_BYTES) as usize, 4, &|part| {
+        let mut file = fs::File::open(path).ok()?;
+        file.seek(io::SeekFrom::Start(part as u64 * PART_BYTES)).ok()?;
+        Some(first_half(blake3::Hasher::new().update_reader(file.take(PART_BYTES)).ok()?.finalize()))
+    });
+    if parts.contains(&None) {
+        return Err(failure("read", path, &io::ErrorKind::UnexpectedEof.into()));
+    }
+    Ok(digest_of(&parts))
+}
+
+/// Finds `count` digests, on as many cores as have at least `least_each` of them to do.
+pub fn digest_each(
+    count: usize,
+    least_each: usize,
+    work: &(dyn Fn(usize) -> Option<Digest> + Sync),
+) -> Vec<Option<Digest>> {
+    let cores = if count > least_each { thread::available_parallelism().map_or(1, usize::from) } else { 1 };
+    let (mut digests, share) = (vec![None; count], count.div_ceil(cores).max(least_each));
+    let fill = |first: usize, digests: &mut [Option<Digest>]| {
+        for (index, digest) in digests.iter_mut().enumerate() {
+            *digest = work(first + index);
+        }
+    };
+    let (own, others) = digests.split_at_mut(share.min(count));
+    thread::scope(|scope| {
+        for (index, other) in others.chunks_mut(share).enumerate() {
+            scope.spawn(move || fill((index + 1) * share, other));
+        }
+        fill(0, own);
+    });
+    digests
 }
 
 fn first_half(hash: blake3::Hash) -> Digest {

@@ -75,13 +75,16 @@ impl Manifest {
     /// The first half of [`Self::changes`], which can run before the headers are written.
     pub fn source_changes(&self, project: &Project) -> Changes {
         let sources = discover(project).ok().filter(|sources| Basis::new(project, sources) == Ok(self.basis));
-        let is_stale = |dependency: &Dependency| match dependency {
-            Dependency::File(name, digest) if !is_ours(name) => current_digest(project, name) != *digest,
-            _ => false,
+        let users_file = |index: usize| match &self.dependencies[index] {
+            Dependency::File(name, digest) if !is_ours(name) => Some((name, *digest)),
+            _ => None,
         };
+        let count = self.dependencies.len();
+        let now = files::digest_each(count, 128, &|index| current_digest(project, users_file(index)?.0));
+        let is_stale = |index| users_file(index).is_some_and(|(_, digest)| digest != now[index]);
         Changes {
             has_same_sources: sources.as_ref().is_some_and(|now| digest_sources(now) == self.sources),
-            is_stale: self.dependencies.iter().map(is_stale).collect(),
+            is_stale: (0..count).map(is_stale).collect(),
             sources,
         }
     }

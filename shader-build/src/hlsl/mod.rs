@@ -106,9 +106,12 @@ impl Header {
 
     fn verbatim(&mut self, line: &str) {
         if !line.is_empty() && !line.starts_with('#') {
-            self.body.push_str(&"    ".repeat(self.indent));
+            for _ in 0..self.indent {
+                self.body.push_str("    ");
+            }
         }
-        self.body.extend([line, "\n"]);
+        self.body.push_str(line);
+        self.body.push('\n');
     }
 
     /// Starts a paragraph.

@@ -45,7 +45,7 @@ pub(super) struct SourceFile {
     pub crate_index: usize,
     digest: Digest,
     /// Of the items that can matter, without their positions.
-    relevance: Digest,
+    relevance: Option<Digest>,
     items: ByteBuf,
     /// The name and line of each shared item, and what rustc should find for it.
     pub declarations: Vec<(String, usize, Option<Reading>)>,
@@ -96,14 +96,19 @@ impl Scan {
         let inputs = files::digest_of(&(&project.root, &crates));
         let mut scan = previous.unwrap_or_default();
         let (mut is_changed, mut is_relevant) = (false, scan.inputs != inputs);
+        let read = |file: &SourceFile| fs::read(project.root.join(&file.path)).ok();
+        let mut now = files::digest_each(scan.files.len(), 64, &|index| {
+            Some(files::digest(&read(&scan.files[index])?))
+        })
+        .into_iter();
         scan.files.retain_mut(|file| {
-            let Ok(bytes) = fs::read(project.root.join(&file.path)) else {
-                is_relevant = true;
-                return false;
-            };
-            if files::digest(&bytes) != file.digest {
+            if now.next() != Some(Some(file.digest)) {
+                let Some(bytes) = read(file) else {
+                    is_relevant = true;
+                    return false;
+                };
                 let (mut new, items) = SourceFile::new(file.path.clone(), file.crate_index, &bytes);
-                new.relevance = relevance(&items, &scan.consulted);
+                new.relevance = Some(relevance(&items, &scan.consulted));
                 new.declarations
                     .iter_mut()
                     .zip(&file.declarations)
@@ -126,6 +131,7 @@ impl Scan {
         let library = files::decode_value(&scan.library).map_or_else(|| library_model(&project.root), Ok)?;
         let configured = files::digest_of(&crates.iter().map(|one| &one.configuration).collect::<Vec<_>>());
         let earlier = Recall::decode(&scan.model, &scan.traces.0).filter(|_| scan.traces.1 == configured);
+        let consulted_before = scan.consulted;
         let mut scan = Self {
             inputs,
             crates: names,
@@ -152,11 +158,13 @@ impl Scan {
             .map(|(file, _)| &file.path)
             .filter(|path| !crates.iter().any(|one| path.starts_with(&one.source_folder)));
         scan.folders.extend(outside.map(|path| project.root.join(path)));
-        scan.files = index
-            .files
-            .into_iter()
-            .map(|(file, items)| SourceFile { relevance: relevance(&items, &resolved.consulted), ..file })
-            .collect();
+        let is_same_interest = consulted_before == resolved.consulted;
+        for (mut file, items) in index.files {
+            if !is_same_interest || file.relevance.is_none() {
+                file.relevance = Some(relevance(&items, &resolved.consulted));
+            }
+            scan.files.push(file);
+        }
         let model = resolved.model;
         let mut note = |name: &String| _ = scan.fingerprints.insert(name.clone(), model.fingerprint_of(name));
         model.structs.keys().for_each(&mut note);
@@ -242,7 +250,7 @@ impl SourceFile {
                 path,
                 crate_index,
                 digest: files::digest(bytes),
-                relevance: 0,
+                relevance: None,
                 items: files::encode(&items).into(),
                 declarations,
             },
