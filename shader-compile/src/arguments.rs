@@ -83,6 +83,17 @@ impl Arguments {
         self.preprocessor.extend(["-D".into(), definition.into()]);
     }
 
+    /// Whether the name of any define is in `text`.
+    pub fn may_define_part_of(&self, text: &str) -> bool {
+        self.preprocessor.iter().enumerate().any(|(index, argument)| {
+            let follows_flag = index > 0 && self.preprocessor[index - 1] == "-D";
+            let definition =
+                if follows_flag { argument } else { argument.strip_prefix("-D").unwrap_or_default() };
+            let name = definition.split(['=', '(']).next().unwrap_or_default().trim();
+            !name.is_empty() && text.contains(name)
+        })
+    }
+
     /// The `-T` and `-E` arguments. Ray-tracing stages are compiled together, as a library.
     pub fn entry(&self, stage: Stage, name: &str) -> Vec<String> {
         let prefix = match stage {

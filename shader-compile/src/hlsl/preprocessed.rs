@@ -3,6 +3,8 @@
 //! This is what gets compiled and what keys the cache, so comments, line numbers and folders cannot affect an
 //! output, and two jobs share one only if DXC would have been given the same input.
 
+use super::lexer::blank_comments;
+use crate::arguments::Arguments;
 use crate::permutation::own_pragma;
 
 pub(crate) struct Preprocessed {
@@ -26,7 +28,7 @@ impl Preprocessed {
         let bytes = output.as_bytes();
         let (len, mut start, mut number) = (bytes.len(), 0, 0);
         while start < len {
-            while start < len && bytes[start] == b' ' {
+            while start < len && matches!(bytes[start], b' ' | b'\t') {
                 start += 1;
             }
             let mut end = start;
@@ -49,6 +51,14 @@ impl Preprocessed {
             }
         }
         this
+    }
+
+    /// The same for a file that gives the preprocessor nothing to do but drop line comments, which saves a run of DXC.
+    pub fn of_plain(file: &str, source: &str, arguments: &Arguments) -> Option<Self> {
+        let is_plain = ["#", "\\", "/*", "__", "??", "_Pragma"].iter().all(|mark| !source.contains(mark))
+            && source.matches('\r').count() == source.matches("\r\n").count()
+            && !arguments.may_define_part_of(source);
+        is_plain.then(|| Self { files: vec![file.into()], ..Self::new(&blank_comments(source)) })
     }
 
     /// The offset of a line and a byte column, both counted from 1.

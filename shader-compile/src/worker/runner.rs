@@ -79,6 +79,9 @@ impl<'a> Runner<'a> {
     }
 
     fn preprocess(&mut self, job: &Job, source: &Source, stage: Stage) -> Option<Preprocessed> {
+        if let Some(text) = Preprocessed::of_plain(&job.file, &source.text, &job.arguments) {
+            return Some(text);
+        }
         let mut arguments =
             [&job.arguments.entry(stage, "main")[..], &job.arguments.compiler, &job.arguments.preprocessor]
                 .concat();
