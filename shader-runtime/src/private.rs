@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use shader_layout::fault::Message;
 pub use shader_layout::{
     Lanes, Packing, Placed, Placement, Rules, Run, Shape, TableLayout, fault, fingerprint,
 };
 
 pub use crate::material::value::{load_field, save_fields};
-use crate::table::{read_integer, write_integer};
+use crate::table::{read_integer, write_integer, write_whole};
 use crate::{Enum, InvalidEnum, PackError, Package, Plain, ShaderEnum, ShaderType, Table};
 
 pub const fn zeroed<T: ShaderType>() -> T {
@@ -176,13 +176,15 @@ pub fn convert<From: ShaderType, To: ShaderType>(value: From) -> To {
 #[inline]
 #[track_caller]
 pub fn pack<T: Table>(table: &T) -> T::Bytes {
-    match table.try_pack() {
-        Ok(packed) => packed,
-        Err(_) => pack_failed(table),
+    // Passing the words through a `Result` would make the optimiser shuffle them into the error's fields.
+    let mut packed = T::Bytes::zeroed();
+    if write_whole(table, &mut packed).is_err() {
+        pack_failed(table);
     }
+    packed
 }
 
-/// Finds the error again, so that the optimiser can merge all of `pack`'s checks into one.
+/// Finds the error again, so that `pack` need not keep it.
 #[cold]
 #[inline(never)]
 #[track_caller]

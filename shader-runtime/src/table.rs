@@ -28,8 +28,7 @@ pub trait Table: Field + ShaderData {
     #[inline]
     fn try_pack(&self) -> Result<Self::Bytes, PackError> {
         let mut packed = Self::Bytes::zeroed();
-        let words = bytemuck::cast_slice_mut(std::slice::from_mut(&mut packed));
-        self.write(words, &const { Run::alone(Self::PACKING) }, 0).map(|()| packed)
+        write_whole(self, &mut packed).map(|()| packed)
     }
 
     /// Unpacks it, unless the words hold a number that is not a variant of its enum.
@@ -83,6 +82,12 @@ impl PackError {
     pub fn in_field(self, field: &'static str) -> Self {
         if self.field.is_empty() { Self { field, ..self } } else { self }
     }
+}
+
+/// Packs `table` into zeroed words.
+#[inline]
+pub(crate) fn write_whole<T: Table>(table: &T, packed: &mut T::Bytes) -> Result<(), PackError> {
+    table.write(bytemuck::cast_slice_mut(std::slice::from_mut(packed)), &const { Run::alone(T::PACKING) }, 0)
 }
 
 /// Sets leaf `index` of `run` to an integer, if it fits.
