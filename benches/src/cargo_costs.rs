@@ -9,8 +9,8 @@ use crate::measure::{self, in_turns, workspace, write};
 const GLAM: &str = r#"glam = { version = "0.34", features = ["bytemuck", "encase-013", "mint-05"] }"#;
 
 /// A crate under `target/bench`, outside the workspace.
-struct Crate {
-    folder: PathBuf,
+pub struct Crate {
+    pub folder: PathBuf,
 }
 
 impl Crate {
@@ -29,7 +29,7 @@ impl Crate {
         Ok(this)
     }
 
-    fn ours(name: &str, runtime_options: &str, dependencies: &str) -> anyhow::Result<Self> {
+    pub fn ours(name: &str, runtime_options: &str, dependencies: &str) -> anyhow::Result<Self> {
         let [runtime, build] = ["shader-runtime", "shader-build"].map(|folder| workspace().join(folder));
         let dependencies =
             format!("shader-runtime = {{ path = {runtime:?}, {runtime_options} }}\n{dependencies}");
@@ -41,13 +41,18 @@ impl Crate {
         )
     }
 
+    /// All the crates share one, so that dependencies are built once.
+    pub fn target_dir(&self) -> PathBuf {
+        self.folder.join("../target")
+    }
+
     fn cargo(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO"));
         // Without incremental state, every run checks every struct.
         command
             .current_dir(&self.folder)
             .args(arguments.split(' '))
-            .env("CARGO_TARGET_DIR", self.folder.join("../target"))
+            .env("CARGO_TARGET_DIR", self.target_dir())
             .env("CARGO_INCREMENTAL", "0");
         command
     }

@@ -2,6 +2,7 @@
 
 mod cargo_costs;
 mod dispatch;
+mod interfaces;
 mod measure;
 mod shader_builds;
 mod shader_sets;
@@ -24,6 +25,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("table", tables::on_the_gpu),
     ("reload", workflow::reload),
     ("materials", workflow::materials),
+    ("commands", interfaces::commands),
+    ("entry-points", interfaces::entry_points),
 ];
 
 fn main() -> anyhow::Result<()> {

@@ -106,6 +106,26 @@ pub fn large(root: &Path, count: usize) -> anyhow::Result<()> {
     })
 }
 
+/// `count` compute programs, each with a Rust struct of its own, that share a struct and a header.
+pub fn simulation(root: &Path, count: usize) -> anyhow::Result<()> {
+    let mut rust = "#![allow(dead_code)]\nuse shader_runtime::prelude::*;\nmod shaders { shader_runtime::include_shaders!(); }\nfn main() {}\n\
+                    #[shader_struct]\npub struct World { wind: [f32; 3], time: f32 }\n".to_owned();
+    let header = "#include \"generated/World.hlsli\"\n#include \"shader/random.hlsli\"\ncbuffer Limits : register(b0) { float3 low; float3 high; }\n\
+                  float3 Fall(World world, float3 p) { return clamp(p + (world.wind - float3(0, 9.8, 0)) * world.time, low, high); }\n";
+    write(root, "shaders/integrate.hlsli", header)?;
+    for index in 0..count {
+        let extra: String = (0..index % 7).map(|field| format!("extra{field}: [u32; 2], ")).collect();
+        rust += &format!("#[shader_struct]\npub struct Job{index} {{ count: u32, world: World, {extra} }}\n");
+        let source = format!(
+            "#include \"generated/Job{index}.hlsli\"\n#include \"integrate.hlsli\"\nDECLARE_ROOT_CONSTANTS(Job{index});\nRWStructuredBuffer<float4> state : register(u0);\n\
+             [numthreads(32, 1, 1)] void CS_main(uint id : SV_DispatchThreadID) {{\n    \
+             if (id < RootConstants.count) state[id].xyz = Fall(RootConstants.world, state[id].xyz * 0.5 + {index});\n}}\n"
+        );
+        write(root, &format!("shaders/step{index}.hlsl"), &source)?;
+    }
+    write(root, "src/main.rs", &rust)
+}
+
 /// 500 files of 10 KB, of which one in ten declares two types.
 pub fn rust(root: &Path) -> anyhow::Result<()> {
     write(root, "src/lib.rs", &(1..500).map(|index| format!("mod file{index};\n")).collect::<String>())?;

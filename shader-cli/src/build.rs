@@ -1,6 +1,9 @@
 //! `cargo shader build`.
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use serde_json::json;
 use shader_compile::watch::Watcher;
@@ -40,7 +43,7 @@ pub fn run(source: &Source, options: &Options, format: Format) -> anyhow::Result
         }
         // Writing `--out` can be a change too, so only one that matters starts a build.
         outcome = loop {
-            watcher.wait();
+            watcher.wait(Duration::MAX);
             match Workspace::open(source) {
                 Ok(reopened) => workspace = reopened,
                 Err(error) => break Err(error),

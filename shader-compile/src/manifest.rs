@@ -69,14 +69,15 @@ impl Manifest {
     /// What has changed since this build. It reads every input, so modification times don't matter, but it
     /// doesn't load DXC.
     pub fn changes(&self, project: &Project, fingerprint_of: &dyn Fn(&str) -> Option<u64>) -> Changes {
-        self.add_model_changes(self.source_changes(project), project, fingerprint_of)
+        self.add_model_changes(self.source_changes(project, &|_| true), project, fingerprint_of)
     }
 
-    /// The first half of [`Self::changes`], which can run before the headers are written.
-    pub fn source_changes(&self, project: &Project) -> Changes {
+    /// The first half of [`Self::changes`], which can run before the headers are written. It takes a file to be
+    /// unchanged unless its name `is_suspect`.
+    pub fn source_changes(&self, project: &Project, is_suspect: &(dyn Fn(&str) -> bool + Sync)) -> Changes {
         let sources = discover(project).ok().filter(|sources| Basis::new(project, sources) == Ok(self.basis));
         let users_file = |index: usize| match &self.dependencies[index] {
-            Dependency::File(name, digest) if !is_ours(name) => Some((name, *digest)),
+            Dependency::File(name, digest) if !is_ours(name) && is_suspect(name) => Some((name, *digest)),
             _ => None,
         };
         let count = self.dependencies.len();

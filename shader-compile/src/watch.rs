@@ -16,13 +16,13 @@ const QUIET: Duration = Duration::from_millis(4);
 pub struct Watcher {
     inner: RecommendedWatcher,
     watched: BTreeSet<PathBuf>,
-    /// `false` asks [`Self::wait`] to give up.
-    events: Receiver<bool>,
-    sender: Sender<bool>,
+    /// The paths that changed, if they are known. `None` asks [`Self::wait`] to give up.
+    events: Receiver<Option<Vec<PathBuf>>>,
+    sender: Sender<Option<Vec<PathBuf>>>,
 }
 
 /// Ends a [`Watcher`]'s waiting when it is dropped.
-pub struct StopOnDrop(Sender<bool>);
+pub struct StopOnDrop(Sender<Option<Vec<PathBuf>>>);
 
 impl Watcher {
     pub fn new(project: &Project) -> Result<Self, Diagnostic> {
@@ -31,11 +31,11 @@ impl Watcher {
         let inner = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             let is_ours = |path: &PathBuf| outputs.iter().any(|output| path.starts_with(output));
             // An error may mean lost events, so it counts as a change.
-            if !event.is_ok_and(|event| {
-                matches!(event.kind, EventKind::Access(_))
-                    || !event.paths.is_empty() && event.paths.iter().all(is_ours)
-            }) {
-                let _ = changed.send(true);
+            let event = event.unwrap_or_default();
+            if !matches!(event.kind, EventKind::Access(_))
+                && (event.paths.is_empty() || !event.paths.iter().all(is_ours))
+            {
+                let _ = changed.send(Some(event.paths));
             }
         });
         let inner = inner.map_err(|error| Diagnostic::error(format!("cannot watch files: {error}")))?;
@@ -67,10 +67,15 @@ impl Watcher {
         StopOnDrop(self.sender.clone())
     }
 
-    /// Blocks until something has changed, and gives `false` if it was stopped instead.
-    pub fn wait(&self) -> bool {
-        self.events.recv() == Ok(true)
-            && std::iter::from_fn(|| self.events.recv_timeout(QUIET).ok()).all(|is_change| is_change)
+    /// Blocks until something has changed or `patience` has run out, and gives the paths that events named. Other
+    /// files may have changed too. It gives `None` if it was stopped.
+    pub fn wait(&self, mut patience: Duration) -> Option<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        while let Ok(event) = self.events.recv_timeout(patience) {
+            paths.append(&mut event?);
+            patience = QUIET;
+        }
+        Some(paths)
     }
 
     fn add_file(&mut self, project: &Project, name: &str) -> Result<(), Diagnostic> {
@@ -88,7 +93,7 @@ impl Watcher {
         self.add(folder, RecursiveMode::NonRecursive)?;
         if self.watched.len() > known {
             // The file may have been saved after the build read it.
-            let _ = self.sender.send(true);
+            let _ = self.sender.send(Some(Vec::new()));
         }
         Ok(())
     }
@@ -106,6 +111,6 @@ impl Watcher {
 
 impl Drop for StopOnDrop {
     fn drop(&mut self) {
-        let _ = self.0.send(false);
+        let _ = self.0.send(None);
     }
 }

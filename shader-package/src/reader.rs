@@ -1,9 +1,10 @@
 //! Opens a package. Everything is checked on the way in, so nothing that follows can fail.
 
-use std::{borrow::Cow, fmt, ops::Range, path::Path, sync::Arc};
+use std::sync::{Arc, OnceLock};
+use std::{borrow::Cow, fmt, ops::Range, path::Path};
 
 use crate::directory::Directory;
-use crate::format::{BLOB_ALIGN, Index, checksum};
+use crate::format::{BLOB_ALIGN, Index, ShaderRecord, checksum};
 use crate::{EntryPoint, PackageError, ProgramInfo, Reflection, ShaderId, Stage, Target};
 
 /// An open package. Clones share its bytes.
@@ -27,8 +28,8 @@ struct Contents {
     words: Cow<'static, [u32]>,
     index: Index,
     blobs: Vec<Range<usize>>,
-    /// By blob, for those that are reflection.
-    reflections: Vec<Option<Reflection>>,
+    /// By blob. Each is decoded when it is first needed, since that is most of the cost of opening a package.
+    reflections: Vec<OnceLock<Option<Box<Reflection>>>>,
 }
 
 impl Package {
@@ -122,7 +123,7 @@ impl Package {
     /// The Vulkan features that its shaders need between them, sorted.
     pub fn features(&self) -> Vec<&str> {
         let mut features: Vec<&str> = Vec::new();
-        for reflection in self.0.reflections.iter().flatten() {
+        for reflection in self.0.index.shaders.iter().filter_map(|record| self.reflection(record)) {
             for feature in &reflection.features {
                 if let Err(place) = features.binary_search(&feature.as_str()) {
                     features.insert(place, feature);
@@ -146,25 +147,30 @@ impl Package {
             entry: &entry.name,
             stage: entry.stage,
             target,
-            reflection: self.0.reflections[record.reflection as usize].as_ref()?,
+            reflection: self.reflection(record)?,
             code: &self.0.words[range.start / 4..range.end.div_ceil(4)],
             len: range.len(),
         })
     }
 
+    fn reflection(&self, record: &ShaderRecord) -> Option<&Reflection> {
+        let blob = record.reflection as usize;
+        let decode = || Reflection::decode(&self.as_bytes()[self.0.blobs[blob].clone()]).map(Box::new);
+        self.0.reflections[blob].get_or_init(decode).as_deref()
+    }
+
     fn open(words: Cow<'static, [u32]>, Directory { index, blobs }: Directory) -> Result<Self, PackageError> {
         let bytes: &[u8] = bytemuck::cast_slice(&words);
-        let mut reflections = vec![None; blobs.len()];
+        let mut is_reflection = vec![false; blobs.len()];
         for shader in &index.shaders {
             let blob = shader.reflection as usize;
-            if reflections[blob].is_none() {
-                let encoded = Some(&bytes[blobs[blob].clone()])
-                    .filter(|data| checksum(data) == index.blobs[blob].checksum);
-                let decoded = encoded.and_then(Reflection::decode);
-                reflections[blob] =
-                    Some(decoded.ok_or(PackageError::Corrupt("its reflection fails its checksum"))?);
+            if !std::mem::replace(&mut is_reflection[blob], true)
+                && checksum(&bytes[blobs[blob].clone()]) != index.blobs[blob].checksum
+            {
+                return Err(PackageError::Corrupt("its reflection fails its checksum"));
             }
         }
+        let reflections = vec![OnceLock::new(); blobs.len()];
         Ok(Self(Arc::new(Contents { words, index, blobs, reflections })))
     }
 }

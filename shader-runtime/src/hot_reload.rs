@@ -1,13 +1,18 @@
 //! Recompiles shaders while the program runs. Start from the generated `shaders::hot_reload()`.
 
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
-use std::{fmt, time::Duration};
+use std::{collections::HashSet, ffi::OsStr, fmt, time::Duration};
 
 use shader_compile::watch::{StopOnDrop, Watcher};
 use shader_compile::{Compiler, Manifest, Previous, Project, SavedProject, files};
 
 use crate::{Package, Variant};
+
+/// A save is answered from the files that its events name. Once there is this long a pause, all the others are read
+/// too, since an event need not name every file that changed.
+const FULL_CHECK_DELAY: Duration = Duration::from_millis(100);
 
 /// The build's settings and types, as they were when this executable was built.
 #[must_use]
@@ -76,10 +81,10 @@ impl HotReload {
         };
         let thread = thread::Builder::new().name("shader reload".into()).spawn(move || {
             session.compiler.warm_up(&session.saved.project, &session.saved.model);
-            let mut last_error = None;
+            let (mut last_error, mut saved_paths) = (None, Vec::new());
             // The first pass catches what was saved since the build.
             loop {
-                let outcome = session.rebuild().transpose().filter(|outcome| {
+                let outcome = session.rebuild(&saved_paths).transpose().filter(|outcome| {
                     outcome.as_ref().map_or(true, |reload| !reload.changed.is_empty() || last_error.is_some())
                 });
                 if let Some(outcome) = outcome {
@@ -95,9 +100,9 @@ impl HotReload {
                     }
                     last_error = error;
                 }
-                if !session.watcher.wait() {
-                    break;
-                }
+                let patience = if saved_paths.is_empty() { Duration::MAX } else { FULL_CHECK_DELAY };
+                let Some(paths) = session.watcher.wait(patience) else { break };
+                saved_paths = paths;
             }
         });
         Ok(Reloads { results, stop: Some(stop), thread: Some(thread.map_err(ReloadError::new)?) })
@@ -136,12 +141,18 @@ struct Session {
 }
 
 impl Session {
-    /// Gives `None` if no input has changed.
-    fn rebuild(&mut self) -> Result<Option<Reload>, ReloadError> {
+    /// Gives `None` if no input has changed. If there are `saved_paths`, it only reads files of those names.
+    fn rebuild(&mut self, saved_paths: &[PathBuf]) -> Result<Option<Reload>, ReloadError> {
         let SavedProject { project, model, .. } = &self.saved;
+        let names: HashSet<&OsStr> = saved_paths.iter().filter_map(|path| path.file_name()).collect();
+        // The manifest knows nothing of what was saved before a failure.
+        let checks_all = names.is_empty() || self.has_failed;
+        let is_suspect =
+            |file: &str| checks_all || Path::new(file).file_name().is_some_and(|name| names.contains(name));
         let previous = self.built.as_ref().map(|(manifest, package)| Previous {
             manifest,
-            changes: manifest.changes(project, &|name| model.fingerprint_of(name)),
+            // The model and its headers are those of this executable, and never change.
+            changes: manifest.source_changes(project, &is_suspect),
             package: package.as_bytes(),
         });
         if !self.has_failed && previous.as_ref().is_some_and(|previous| previous.changes.is_empty()) {

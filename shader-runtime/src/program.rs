@@ -187,17 +187,18 @@ impl<const ROOT: u64> Variant<ROOT> {
             .position(&ours.name)
             .ok_or_else(|| ProgramError::NotFound { program: ours.name.clone() })?;
         let theirs = &package.programs()[index];
-        let changed = |ours: &[(String, u64)], theirs: &[(String, u64)]| {
-            let differs = |(name, fingerprint): &&(String, u64)| {
-                ours.iter().any(|own| own.0 == *name && own.1 != *fingerprint)
-            };
+        let find =
+            |list: &[(String, u64)], name: &str| list.iter().find(|own| own.0 == name).map(|own| own.1);
+        let changed = |theirs: &[(String, u64)], known: &dyn Fn(&str) -> Option<u64>| {
+            let differs =
+                |(name, fingerprint): &&(String, u64)| known(name).is_some_and(|own| own != *fingerprint);
             theirs.iter().find(differs).map(|(name, _)| format!("`{name}` has changed"))
         };
         // A struct that this program has only just begun to use may be known from another.
-        let mut known = self.package.programs().iter().map(|program| &program.shared);
-        let cause = known
-            .find_map(|shared| changed(shared, &theirs.shared))
-            .or_else(|| changed(&ours.typed_bindings, &theirs.typed_bindings));
+        let elsewhere =
+            |name: &str| self.package.programs().iter().find_map(|other| find(&other.shared, name));
+        let cause = changed(&theirs.shared, &|name| find(&ours.shared, name).or_else(|| elsewhere(name)))
+            .or_else(|| changed(&theirs.typed_bindings, &|name| find(&ours.typed_bindings, name)));
         let cause =
             cause.or_else(|| (ours.root != theirs.root).then(|| "it takes other root constants".into()));
         match cause.or_else(|| {
