@@ -35,7 +35,7 @@ pub fn sketch(project: &Project, model: &Model) -> Result<Vec<ProgramReport>, Di
 }
 
 pub(crate) struct Assembler<'a> {
-    pub writer: PackageWriter,
+    pub writer: PackageWriter<'a>,
     model: &'a Model,
     artifacts: &'a HashMap<Digest, Artifact>,
     verifier: Verifier<'a>,

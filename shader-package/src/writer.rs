@@ -10,11 +10,11 @@ use crate::{PackageError, ProgramInfo, Reflection, ShaderId};
 
 /// A package under construction. Equal blobs are stored once.
 #[derive(Default)]
-pub struct PackageWriter {
+pub struct PackageWriter<'a> {
     index: Index,
-    data: Vec<u8>,
-    /// The index and offset of the blobs that have each checksum.
-    blobs: HashMap<u64, Vec<(u32, usize)>>,
+    /// They are borrowed so that each is copied only once.
+    blobs: Vec<&'a [u8]>,
+    by_checksum: HashMap<u64, Vec<u32>>,
     shaders: HashMap<ShaderRecord, ShaderId>,
 }
 
@@ -29,16 +29,16 @@ impl<'a> Donor<'a> {
         Ok(Self { bytes, directory: Directory::read(bytes)? })
     }
 
-    fn blob(&self, blob: u32) -> (&[u8], u64) {
+    fn blob(&self, blob: u32) -> (&'a [u8], u64) {
         let Directory { index, blobs } = &self.directory;
         (&self.bytes[blobs[blob as usize].clone()], index.blobs[blob as usize].checksum)
     }
 }
 
-impl PackageWriter {
+impl<'a> PackageWriter<'a> {
     /// Adds a shader's code and its [encoded](Self::encode_reflection) reflection. Each comes with its
     /// [`checksum`], which a cache can keep.
-    pub fn add_shader(&mut self, code: (&[u8], u64), reflection: (&[u8], u64)) -> ShaderId {
+    pub fn add_shader(&mut self, code: (&'a [u8], u64), reflection: (&'a [u8], u64)) -> ShaderId {
         let record = ShaderRecord { code: self.add_blob(code), reflection: self.add_blob(reflection) };
         *self.shaders.entry(record).or_insert_with(|| {
             self.index.shaders.push(record);
@@ -59,7 +59,7 @@ impl PackageWriter {
     }
 
     /// Adds the program called `name` from `donor`, if it has one. Its shaders are added in the order of their slots.
-    pub fn copy_program(&mut self, donor: &Donor, name: &str) {
+    pub fn copy_program(&mut self, donor: &Donor<'a>, name: &str) {
         let index = &donor.directory.index;
         let Ok(position) = index.position(name) else { return };
         let mut program = index.programs[position].clone();
@@ -74,26 +74,30 @@ impl PackageWriter {
     pub fn finish(self) -> Vec<u8> {
         let mut index = postcard2::to_vec(&self.index).expect("the index has no unsized sequences");
         index.resize(index.len().next_multiple_of(BLOB_ALIGN), 0);
-        let total = (HEADER_BYTES + index.len() + self.data.len()) as u64;
+        let padded = |blob: &&[u8]| blob.len().next_multiple_of(BLOB_ALIGN);
+        let total = HEADER_BYTES + index.len() + self.blobs.iter().map(padded).sum::<usize>();
         let version_and_index_len = [FORMAT_VERSION, index.len() as u32].map(u32::to_le_bytes);
-        let total_and_checksum = [total, checksum(&index)].map(u64::to_le_bytes);
-        [MAGIC, version_and_index_len.as_flattened(), total_and_checksum.as_flattened(), &index, &self.data]
-            .concat()
+        let total_and_checksum = [total as u64, checksum(&index)].map(u64::to_le_bytes);
+        let mut bytes =
+            [MAGIC, version_and_index_len.as_flattened(), total_and_checksum.as_flattened(), &index].concat();
+        bytes.reserve_exact(total - bytes.len());
+        for blob in self.blobs {
+            bytes.extend_from_slice(blob);
+            bytes.resize(bytes.len().next_multiple_of(BLOB_ALIGN), 0);
+        }
+        bytes
     }
 
-    fn add_blob(&mut self, (bytes, checksum): (&[u8], u64)) -> u32 {
-        let candidates = self.blobs.entry(checksum).or_default();
-        let equal = candidates.iter().find(|(blob, offset)| {
-            self.data[*offset..][..self.index.blobs[*blob as usize].len as usize] == *bytes
-        });
-        if let Some((blob, _)) = equal {
+    fn add_blob(&mut self, (bytes, checksum): (&'a [u8], u64)) -> u32 {
+        let candidates = self.by_checksum.entry(checksum).or_default();
+        let is_equal = |known: &[u8]| std::ptr::eq(known, bytes) || known == bytes;
+        if let Some(blob) = candidates.iter().find(|blob| is_equal(self.blobs[**blob as usize])) {
             return *blob;
         }
         let blob = self.index.blobs.len() as u32;
-        candidates.push((blob, self.data.len()));
+        candidates.push(blob);
         self.index.blobs.push(BlobRecord { len: bytes.len() as u32, checksum });
-        self.data.extend_from_slice(bytes);
-        self.data.resize(self.data.len().next_multiple_of(BLOB_ALIGN), 0);
+        self.blobs.push(bytes);
         blob
     }
 }

@@ -203,7 +203,10 @@ impl Blueprint {
         let (mut places, mut changed) = (Vec::new(), Vec::new());
         for (index, (old, layout)) in self.pipelines.iter().enumerate() {
             let mut new = old.in_package(package)?;
-            if code_of(&new) != code_of(old) {
+            // Most programs are the same as a whole, which is quicker to see.
+            let is_same =
+                |program: &Variant<UNTYPED>| package.same_program(program.package(), &program.info().name);
+            if !old.programs().all(is_same) && code_of(&new) != code_of(old) {
                 // The program's descriptor sets were allocated for the old layout, so the new shaders must fit it.
                 new.kept_layout = Some(layout.clone());
                 places.push(index);
