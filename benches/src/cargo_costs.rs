@@ -158,6 +158,11 @@ pub fn first_build() -> anyhow::Result<()> {
             Crate::new("first-peer", &format!("encase = \"0.13\"\n{renderer}"), naga, "();")?,
         ),
         (
+            "with ash and glam, and naga in the program",
+            Crate::ours("first-ours", "default-features = true", "")?,
+            Crate::new("linked-peer", &format!("encase = \"0.13\"\n{renderer}\n{naga}"), "", "")?,
+        ),
+        (
             "without either",
             Crate::ours("bare-ours", "default-features = false", "")?,
             Crate::new("bare-peer", "encase = \"0.13\"", naga, "();")?,
@@ -168,9 +173,8 @@ pub fn first_build() -> anyhow::Result<()> {
         let build = |project: &Crate| {
             let target = project.folder.join("target");
             let _ = fs::remove_dir_all(&target);
-            measure::process(
-                project.cargo("build").env("CARGO_TARGET_DIR", target).env_remove("CARGO_INCREMENTAL"),
-            )
+            // Our crates are named by path here. From a registry or git, as the peers are, none is incremental.
+            measure::process(project.cargo("build").env("CARGO_TARGET_DIR", target))
         };
         let (ours, peer) = (build(&ours)?, build(&peer)?);
         println!(

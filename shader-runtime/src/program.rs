@@ -40,7 +40,7 @@ pub trait PermutationKey: fmt::Debug {
 pub struct EnumChoice<const FINGERPRINT: u64>(usize);
 
 /// A program or variant could not be found or used.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ProgramError {
     NotFound {
@@ -311,6 +311,13 @@ impl fmt::Display for ProgramError {
             Self::Missing { program, what } => write!(f, "`{program}` has no {what}"),
             Self::VertexInput { shader, cause } => write!(f, "{shader}: {cause}"),
         }
+    }
+}
+
+/// Shows the message, which is what `unwrap` and `main` should print.
+impl fmt::Debug for ProgramError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

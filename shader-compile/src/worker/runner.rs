@@ -262,6 +262,22 @@ impl<'a> Runner<'a> {
         if message.contains("layout rules") {
             return Some("Vulkan cannot use D3D's layout here: declare the struct in Rust, or set `layout = \"relaxed\"`".into());
         }
+        let unknown = ["unknown type name '", "use of undeclared identifier '"]
+            .iter()
+            .find_map(|start| message.strip_prefix(start));
+        if let Some(unknown) = unknown.and_then(|rest| rest.split('\'').next()) {
+            let stem = |suffix| {
+                unknown.strip_suffix(suffix).filter(|stem| inputs.generated_names().any(|name| name == *stem))
+            };
+            return match (stem("Attributes"), stem("Data")) {
+                (Some(name), _) => Some(format!(
+                    "only a `#[shader_struct(tight)]` of at most 16 attributes is a vertex, and `{name}` is not one"
+                )),
+                (_, Some(name)) => Some(format!("only a table has packed words: write `{name}` itself")),
+                _ => Some(format!("it is shared from Rust: add `#include \"generated/{unknown}.hlsli\"`"))
+                    .filter(|_| project.include_dir.join(format!("generated/{unknown}.hlsli")).exists()),
+            };
+        }
         let wanted = message.strip_suffix("' file not found")?.strip_prefix('\'')?;
         let file_name = wanted.rsplit('/').next()?;
         let mut missed =

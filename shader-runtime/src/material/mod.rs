@@ -15,7 +15,7 @@ pub use value::Value;
 
 use crate::PackError;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum MaterialError {
     NoSuchField {
@@ -58,6 +58,13 @@ impl fmt::Display for MaterialError {
             Self::Pack(error) => error.fmt(f),
             Self::Saved(message) => f.write_str(message),
         }
+    }
+}
+
+/// Shows the message, which is what `unwrap` and `main` should print.
+impl fmt::Debug for MaterialError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

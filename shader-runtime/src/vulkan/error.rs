@@ -8,7 +8,6 @@ use crate::ProgramError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     Vulkan(vk::Result),
@@ -61,6 +60,13 @@ impl fmt::Display for Error {
             Self::Misuse(message) => f.write_str(message),
             Self::Io { path, source } => write!(f, "cannot write {}: {source}", path.display()),
         }
+    }
+}
+
+/// Shows the message, which is what `unwrap` and `main` should print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

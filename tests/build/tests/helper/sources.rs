@@ -53,6 +53,34 @@ fn a_missing_include_says_what_was_meant() {
 }
 
 #[test]
+fn an_unknown_generated_name_says_what_to_write() {
+    let include = "#include \"generated/Frame.hlsli\"\n";
+    let cases = [
+        (format!("{include}FrameAttributes a;"), "`#[shader_struct(tight)]`"),
+        (format!("{include}DECLARE_ROOT_CONSTANTS(FrameData);"), "write `Frame` itself"),
+        ("ConstantBuffer<Frame> c;".into(), "add `#include \"generated/Frame.hlsli\"`"),
+    ];
+    for (prelude, advice) in cases {
+        let files = [
+            ("src/lib.rs", "#[shader_struct] struct Frame { x: f32 }"),
+            ("shaders/a.hlsl", &compute(&prelude, "1")),
+        ];
+        assert_has(&Scratch::new(&files).errors(), &[advice]);
+    }
+}
+
+#[test]
+fn a_file_without_directives_still_sees_defines() {
+    let scratch = Scratch::new(&[
+        ("shaders/a.hlsl", &compute("", "SCALE")),
+        ("shaders/shaders.toml", "defines = { SCALE = 2 }"),
+    ]);
+    let defined = scratch.package();
+    scratch.edit("shaders/a.hlsl", "SCALE", "2 // Plain.\r\n");
+    assert_eq!(scratch.package().as_bytes(), defined.as_bytes());
+}
+
+#[test]
 fn an_error_is_shown_once_at_its_own_line_and_column() {
     let header = "#pragma once\n\n/* A\ncomment */\nfloat F() {\n\treturn   1 +   /* é */ nowhere;\n}";
     let scratch = Scratch::new(&[
