@@ -73,7 +73,7 @@ impl Run {
         let (scanned, previous) = thread::scope(|scope| {
             let shaders = scope.spawn(|| {
                 let compiled: Compiled = self.load("shaders.bin", helper)?;
-                Some((compiled.manifest.source_changes(project, &|_| true), compiled))
+                Some((compiled.manifest.source_changes(project), compiled))
             });
             let scanned = Scan::update(self.load("types.bin", helper), project, &self.configuration);
             (scanned, shaders.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -69,25 +69,12 @@ impl Manifest {
     /// What has changed since this build. It reads every input, so modification times don't matter, but it
     /// doesn't load DXC.
     pub fn changes(&self, project: &Project, fingerprint_of: &dyn Fn(&str) -> Option<u64>) -> Changes {
-        self.add_model_changes(self.source_changes(project, &|_| true), project, fingerprint_of)
+        self.add_model_changes(self.source_changes(project), project, fingerprint_of)
     }
 
-    /// The first half of [`Self::changes`], which can run before the headers are written. It takes a file to be
-    /// unchanged unless its name `is_suspect`.
-    pub fn source_changes(&self, project: &Project, is_suspect: &(dyn Fn(&str) -> bool + Sync)) -> Changes {
-        let sources = discover(project).ok().filter(|sources| Basis::new(project, sources) == Ok(self.basis));
-        let users_file = |index: usize| match &self.dependencies[index] {
-            Dependency::File(name, digest) if !is_ours(name) && is_suspect(name) => Some((name, *digest)),
-            _ => None,
-        };
-        let count = self.dependencies.len();
-        let now = files::digest_each(count, 128, &|index| current_digest(project, users_file(index)?.0));
-        let is_stale = |index| users_file(index).is_some_and(|(_, digest)| digest != now[index]);
-        Changes {
-            has_same_sources: sources.as_ref().is_some_and(|now| digest_sources(now) == self.sources),
-            is_stale: (0..count).map(is_stale).collect(),
-            sources,
-        }
+    /// The first half of [`Self::changes`], which can run before the headers are written.
+    pub fn source_changes(&self, project: &Project) -> Changes {
+        self.file_changes(project, &|name| !may_be_generated(name))
     }
 
     /// The second half of [`Self::changes`].
@@ -97,18 +84,38 @@ impl Manifest {
         project: &Project,
         fingerprint_of: &dyn Fn(&str) -> Option<u64>,
     ) -> Changes {
+        self.mark_files(&mut changes.is_stale, project, &may_be_generated);
         for (index, dependency) in self.dependencies.iter().enumerate() {
-            match dependency {
-                Dependency::File(name, digest) if is_ours(name) => {
-                    changes.is_stale[index] = current_digest(project, name) != *digest;
-                }
-                Dependency::File(..) => {}
-                Dependency::Declaration(name, found) => {
-                    changes.is_stale[index] = fingerprint_of(name) != *found
-                }
+            if let Dependency::Declaration(name, found) = dependency {
+                changes.is_stale[index] = fingerprint_of(name) != *found;
             }
         }
         changes
+    }
+
+    /// What has changed, if the model is the same and so is every file whose name isn't suspect.
+    pub fn file_changes(&self, project: &Project, is_suspect: &dyn Fn(&str) -> bool) -> Changes {
+        let sources = discover(project).ok().filter(|sources| Basis::new(project, sources) == Ok(self.basis));
+        let has_same_sources = sources.as_ref().is_some_and(|now| digest_sources(now) == self.sources);
+        let mut is_stale = vec![false; self.dependencies.len()];
+        self.mark_files(&mut is_stale, project, is_suspect);
+        Changes { sources, has_same_sources, is_stale }
+    }
+
+    fn mark_files(&self, is_stale: &mut [bool], project: &Project, is_suspect: &dyn Fn(&str) -> bool) {
+        let mut suspects = Vec::new();
+        for (index, dependency) in self.dependencies.iter().enumerate() {
+            if let Dependency::File(name, digest) = dependency
+                && is_suspect(name)
+            {
+                suspects.push((index, name, *digest));
+            }
+        }
+        let now =
+            files::digest_each(suspects.len(), 128, &|suspect| current_digest(project, suspects[suspect].1));
+        for (suspect, &(index, _, digest)) in suspects.iter().enumerate() {
+            is_stale[index] = now[suspect] != digest;
+        }
     }
 
     /// The files that were read or looked for outside the project's source folders.
@@ -179,7 +186,7 @@ pub(crate) fn digest_sources(sources: &[ProgramSource]) -> Digest {
     files::digest_of(&sources)
 }
 
-/// Whether the build writes this file itself.
-fn is_ours(name: &str) -> bool {
-    name.starts_with(Project::INCLUDE_ALIAS)
+/// Whether the build may write this file itself. A shader can also reach the copy of the headers in `header_dir`.
+fn may_be_generated(name: &str) -> bool {
+    name.starts_with(Project::INCLUDE_ALIAS) || name.contains("generated/")
 }

@@ -112,10 +112,10 @@ impl Shape {
         }
     }
 
-    /// All that placing it as a field depends on.
-    pub const fn placement_facts(&self) -> [u64; 6] {
-        let Self { size, span, align, tight_align, padding_words, fingerprint, .. } = *self;
-        [size as u64, span as u64, align as u64, tight_align as u64, padding_words, fingerprint]
+    /// What two readings of a field must agree on. Its tight alignment is left to the offset checks, since a user's
+    /// own `Mat4` may be a plain array.
+    pub const fn checked_facts(&self) -> [u64; 5] {
+        [self.size as u64, self.span as u64, self.align as u64, self.padding_words, self.fingerprint]
     }
 
     /// Whether the word at `index` holds only padding.

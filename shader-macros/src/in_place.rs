@@ -185,7 +185,7 @@ impl Expansion<'_> {
         let checks = self.fields.iter().enumerate().map(|(index, (declared, field))| {
             let (name, ty) = (&field.ident, &field.ty);
             let offset = if self.exact.is_some() { self.offset(index) } else { offsets[index].to_token_stream() };
-            let facts = self.exact.as_ref().map_or(Vec::new(), |exact| exact.fields[index].placement_facts().to_vec());
+            let facts = self.exact.as_ref().map_or(Vec::new(), |exact| exact.fields[index].checked_facts().to_vec());
             let (check, expected) = match self.guesses[index] {
                 _ if declared.is_foreign => {
                     let shape = shape_of(declared);

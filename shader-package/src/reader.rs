@@ -1,4 +1,4 @@
-//! Opens a package. Everything is checked on the way in, so nothing that follows can fail.
+//! Opens a package. Its index and checksums are checked on the way in, so nothing that follows can panic.
 
 use std::sync::{Arc, OnceLock};
 use std::{borrow::Cow, fmt, ops::Range, path::Path};

@@ -152,7 +152,7 @@ impl Session {
         let previous = self.built.as_ref().map(|(manifest, package)| Previous {
             manifest,
             // The model and its headers are those of this executable, and never change.
-            changes: manifest.source_changes(project, &is_suspect),
+            changes: manifest.file_changes(project, &is_suspect),
             package: package.as_bytes(),
         });
         if !self.has_failed && previous.as_ref().is_some_and(|previous| previous.changes.is_empty()) {

@@ -54,9 +54,9 @@ pub const fn check_builtin<T: ShaderType>(actual: usize, expected: usize, finger
 
 /// The first two witnesses, for a field of the struct `name` that was placed by the build helper's reading of it.
 #[track_caller]
-pub const fn check_read<T: ShaderType>(actual: usize, expected: usize, name: &str, read: [u64; 6]) {
-    let (real, mut index) = (const { T::SHAPE.placement_facts() }, 0);
-    while index < 6 {
+pub const fn check_read<T: ShaderType>(actual: usize, expected: usize, name: &str, read: [u64; 5]) {
+    let (real, mut index) = (const { T::SHAPE.checked_facts() }, 0);
+    while index < 5 {
         if real[index] != read[index] {
             misread(name);
         }

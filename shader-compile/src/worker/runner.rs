@@ -262,6 +262,12 @@ impl<'a> Runner<'a> {
         if message.contains("layout rules") {
             return Some("Vulkan cannot use D3D's layout here: declare the struct in Rust, or set `layout = \"relaxed\"`".into());
         }
+        if message.contains("structured buffer elements cannot be larger") {
+            return Some(
+                "that is D3D12's limit: read it with `Load<T>` from a raw buffer, or as a constant buffer"
+                    .into(),
+            );
+        }
         let unknown = ["unknown type name '", "use of undeclared identifier '"]
             .iter()
             .find_map(|start| message.strip_prefix(start));

@@ -30,9 +30,10 @@ pub fn write_shapes(model: &Model, one: &Struct) -> String {
     for field in one.fields.iter().filter(|_| !one.kind.is_packed()) {
         text.push(':');
         if !matches!(field.ty, Type::Scalar(_) | Type::Vector(..) | Type::Simd(_) | Type::Matrix(_)) {
-            for number in field.ty.shape(model).placement_facts() {
-                let _ = write!(text, "{number:x}.");
-            }
+            let Shape { size, span, align, tight_align, padding_words, fingerprint, .. } =
+                field.ty.shape(model);
+            let _ =
+                write!(text, "{size:x}.{span:x}.{align:x}.{tight_align:x}.{padding_words:x}.{fingerprint:x}");
         }
     }
     if text.contains('.') { text } else { String::new() }

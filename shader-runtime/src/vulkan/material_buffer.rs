@@ -6,10 +6,10 @@ use ash::vk::{self, PipelineStageFlags as Stages};
 use shader_layout::MATERIAL_BLOCK_BYTES;
 
 use super::ordering::between_barriers;
-use super::{Buffer, DeviceBuffer, Heap, Pipeline, Result};
+use super::{Buffer, DeviceBuffer, Heap, Pipeline, Registrable, Result};
 use crate::library::MaterialScatterPass;
 use crate::material::Materials;
-use crate::{RawBuffer, RwRawBuffer, ShaderData};
+use crate::{RawBuffer, ShaderData};
 
 /// The fingerprint of the scatter pipeline's root constants.
 pub const SCATTER_ROOT: u64 = MaterialScatterPass::FINGERPRINT;
@@ -110,12 +110,11 @@ impl MaterialBuffer {
         let is_scattered = ranges.len() > MOST_REGIONS && blocks <= MOST_SCATTERED_BLOCKS;
         // SAFETY: the caller's contract, and the heap keeps both buffers until this frame has finished.
         unsafe {
-            if let Some(pipeline) = self.scatter.as_ref().filter(|_| is_scattered) {
-                // A released handle lasts for the rest of the frame.
-                let changes: RawBuffer = heap.register(staging.slice())?;
-                heap.release(changes)?;
-                let materials: RwRawBuffer = heap.register(buffer.slice())?;
-                heap.release(materials)?;
+            // Copies need no slots, so they also serve when the heap is full.
+            if let Some(pipeline) = self.scatter.as_ref().filter(|_| is_scattered)
+                && let Ok(changes) = for_this_frame(heap, staging.slice())
+                && let Ok(materials) = for_this_frame(heap, buffer.slice())
+            {
                 let pass = MaterialScatterPass { changes, materials, count: blocks as u32 };
                 between_barriers(gpu, commands, Stages::COMPUTE_SHADER, || {
                     heap.bind(commands, pipeline.bind_point());
@@ -153,6 +152,16 @@ impl Drop for MaterialBuffer {
         self.retire(current);
         self.heap.retire(self.scatter.take());
     }
+}
+
+/// A handle that is already released, and so lasts for the rest of the frame.
+///
+/// # Safety
+/// The source must live as long.
+unsafe fn for_this_frame<H: Registrable>(heap: &Heap, source: H::Source) -> Result<H> {
+    // SAFETY: the caller's contract.
+    let handle = unsafe { heap.register(source)? };
+    heap.release(handle).map(|()| handle)
 }
 
 /// The copies that fill `ranges` from their bytes laid end to end.

@@ -144,6 +144,11 @@ fn each_failure_is_reported_once_by_whoever_knows_best() {
     let misread = "macro_rules! n { () => { const N: usize = 3; } } n!(); mod other { const N: usize = 2; }
         #[shader_struct] struct A { x: [[f32; 4]; N] }";
     assert_has(&check(misread), &["shader-build read `A` differently from rustc"]);
+
+    // A plain array under glam's name has the same bytes, though not its alignment.
+    let alias = "type Mat4 = [[f32; 4]; 4]; const N: usize = 2; #[shader_struct] struct A { x: f32, bones: [Mat4; N] }";
+    scratch.write("src/lib.rs", format!("{prelude}{alias}"));
+    output_of(&mut scratch.cargo(&["check", "--quiet"]), true);
 }
 
 #[test]

@@ -112,6 +112,18 @@ fn after_each_edit_a_rebuild_equals_a_first_build() {
 }
 
 #[test]
+fn a_shader_that_reads_the_copy_of_a_header_follows_its_changes() {
+    let scratch = Scratch::new(&[
+        ("src/lib.rs", "#[shader_const] const LIMIT: u32 = 2;"),
+        ("shaders/a.hlsl", &compute("#include \"generated/LIMIT.hlsli\"", "LIMIT")),
+    ]);
+    let compiled = || scratch.helper().header_dir("shaders").run().unwrap().statistics.compiled;
+    assert_eq!((compiled(), compiled()), (1, 0));
+    scratch.edit("src/lib.rs", "2;", "3;");
+    assert_eq!(compiled(), 1);
+}
+
+#[test]
 fn a_new_header_that_shadows_an_old_one_is_noticed() {
     let scratch = project();
     scratch.build();

@@ -70,6 +70,22 @@ fn an_unknown_generated_name_says_what_to_write() {
 }
 
 #[test]
+fn a_struct_too_large_for_a_d3d_structured_buffer_is_given_a_way_out() {
+    let scratch = Scratch::new(&[
+        ("src/lib.rs", "#[shader_struct] struct Big { rows: [Vec4; 400] }"),
+        (
+            "shaders/a.hlsl",
+            &compute("#include \"generated/Big.hlsli\"\nStructuredBuffer<Big> b;", "b[0].rows[399].x"),
+        ),
+        ("shaders/shaders.toml", "targets = [\"dxil\"]"),
+    ]);
+    assert_has(&scratch.errors(), &["read it with `Load<T>` from a raw buffer"]);
+    scratch.edit("shaders/a.hlsl", "StructuredBuffer<Big>", "ByteAddressBuffer");
+    scratch.edit("shaders/a.hlsl", "b[0]", "b.Load<Big>(0)");
+    assert_eq!(scratch.work(), (1, 1));
+}
+
+#[test]
 fn a_file_without_directives_still_sees_defines() {
     let scratch = Scratch::new(&[
         ("shaders/a.hlsl", &compute("", "SCALE")),
