@@ -118,7 +118,7 @@ impl Run {
     }
 
     /// Where leaf `index` of the field lies.
-    #[inline]
+    #[inline(always)]
     pub const fn leaf(&self, index: usize) -> Position {
         let packing = &self.packing;
         let word = self.position.word + index * packing.words;
@@ -135,13 +135,13 @@ impl Run {
     }
 
     /// The first bit and the width of leaf `index`, if leaves are integers of up to 32 bits.
-    #[inline]
+    #[inline(always)]
     pub const fn bit_range(&self, index: usize) -> (usize, u32) {
         (self.leaf(index).bit, if self.packing.bits == 0 { 32 } else { self.packing.bits })
     }
 
     /// This field of `table`, once the table is itself placed at `at`.
-    #[inline]
+    #[inline(always)]
     pub const fn within(&self, table: &Packing, at: Position) -> Self {
         let Position { word, bit } = self.position;
         let bit = if bit >= table.words * 32 { at.bit + bit - table.words * 32 } else { at.word * 32 + bit };

@@ -81,14 +81,14 @@ fn codec(fields: &[(&FieldDecl, &Field)], layout: &syn::Ident) -> TokenStream {
         (write, quote!(#name: #read))
     }).unzip();
     quote! {
-        #[inline]
+        #[inline(always)]
         fn write(&self, words: &mut [u32], run: &::shader_runtime::__private::Run, first: usize) -> ::core::result::Result<(), ::shader_runtime::PackError> {
             let at = run.leaf(first);
             #(#writes)*
             ::core::result::Result::Ok(())
         }
 
-        #[inline]
+        #[inline(always)]
         fn read(words: &[u32], run: &::shader_runtime::__private::Run, first: usize) -> ::core::result::Result<Self, ::shader_runtime::InvalidEnum> {
             let at = run.leaf(first);
             ::core::result::Result::Ok(Self { #(#reads),* })

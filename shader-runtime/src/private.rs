@@ -193,7 +193,7 @@ fn pack_failed<T: Table>(table: &T) -> ! {
     panic!("cannot pack `{}`: {}", T::NAME, error.unwrap_or_default())
 }
 
-#[inline]
+#[inline(always)]
 pub fn write_enum<E: ShaderEnum>(
     value: E,
     words: &mut [u32],
@@ -203,7 +203,7 @@ pub fn write_enum<E: ShaderEnum>(
     write_integer(words, run, first, value.to_u32().into(), false)
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_enum<E: ShaderEnum>(words: &[u32], run: &Run, first: usize) -> Result<E, InvalidEnum> {
     Enum::from_u32(read_integer(words, run, first, false)).get()
 }
@@ -292,7 +292,7 @@ macro_rules! __same_as {
                 $crate::Field::visit(&$crate::__private::convert::<Self, $stored>(*self), visitor);
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(
                 &self,
                 words: &mut [u32],
@@ -302,7 +302,7 @@ macro_rules! __same_as {
                 $crate::Field::write(&$crate::__private::convert::<Self, $stored>(*self), words, run, first)
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(
                 words: &[u32],
                 run: &$crate::__private::Run,
@@ -391,7 +391,7 @@ macro_rules! __enum_field {
                 <Self as $crate::ShaderEnum>::INITIAL()
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(
                 &self,
                 words: &mut [u32],
@@ -401,7 +401,7 @@ macro_rules! __enum_field {
                 $crate::__private::write_enum(*self, words, run, first)
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(
                 words: &[u32],
                 run: &$crate::__private::Run,

@@ -85,13 +85,13 @@ impl PackError {
 }
 
 /// Packs `table` into zeroed words.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_whole<T: Table>(table: &T, packed: &mut T::Bytes) -> Result<(), PackError> {
     table.write(bytemuck::cast_slice_mut(std::slice::from_mut(packed)), &const { Run::alone(T::PACKING) }, 0)
 }
 
 /// Sets leaf `index` of `run` to an integer, if it fits.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_integer(
     words: &mut [u32],
     run: &Run,
@@ -108,7 +108,7 @@ pub(crate) fn write_integer(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn read_integer(words: &[u32], run: &Run, index: usize, is_signed: bool) -> u32 {
     let (bit, bits) = run.bit_range(index);
     let at_top = words[bit / 32] << (32 - bit as u32 % 32 - bits);

@@ -72,7 +72,8 @@ pub trait Field: Copy + 'static {
             .map_err(|error| error.to_string())
     }
 
-    /// Sets its bits in zeroed `words`, as the leaves of `run` from `first` on.
+    /// Sets its bits in zeroed `words`, as the leaves of `run` from `first` on. Implementations of this and `read`
+    /// are always inlined: `run` is then a constant, and otherwise each leaf costs a division.
     #[doc(hidden)]
     fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError>;
 
@@ -184,7 +185,7 @@ impl<T: ShaderStruct> Field for T {
         ShaderStruct::visit(self, visitor);
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
         let (source, mut next) =
             (as_bytes(std::slice::from_ref(self)).as_chunks::<4>().0, run.leaf(first).word);
@@ -197,7 +198,7 @@ impl<T: ShaderStruct> Field for T {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
         let (mut value, mut next) = (Plain::<T>::zeroed(), run.leaf(first).word);
         for (index, word) in bytemuck::bytes_of_mut(&mut value).as_chunks_mut::<4>().0.iter_mut().enumerate()

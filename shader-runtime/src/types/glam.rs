@@ -64,12 +64,12 @@ macro_rules! padded {
                 Self::default()
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
                 self.$to_array().write(words, run, first)
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
                 <$array>::read(words, run, first).map($from_array)
             }

@@ -56,12 +56,12 @@ macro_rules! marked_integer {
             const PACKING: shader_layout::Packing = $packing;
             const IDENTITY: u64 = <Self as crate::ShaderType>::SHAPE.fingerprint;
 
-            #[inline]
+            #[inline(always)]
             fn write(&self, words: &mut [u32], run: &shader_layout::Run, first: usize) -> Result<(), crate::PackError> {
                 self.0.write(words, run, first)
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(words: &[u32], run: &shader_layout::Run, first: usize) -> Result<Self, crate::InvalidEnum> {
                 <$raw>::read(words, run, first).map(bytemuck::cast)
             }

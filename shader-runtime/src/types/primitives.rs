@@ -34,7 +34,7 @@ macro_rules! scalars {
                 Self::default()
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
                 let value = i64::from(bytemuck::cast::<Self, $integer>(*self));
                 if size_of::<Self>() < 8 {
@@ -44,7 +44,7 @@ macro_rules! scalars {
                 Ok(())
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
                 Ok(if size_of::<Self>() < 8 {
                     bytemuck::cast(read_integer(words, run, first, <$integer>::MIN != 0) as u64 as $integer)
@@ -97,12 +97,12 @@ impl Field for bool {
         false
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
         write_integer(words, run, first, (*self).into(), false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
         Ok(read_integer(words, run, first, false) != 0)
     }
@@ -133,7 +133,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
         self.iter().for_each(|element| element.visit(visitor));
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
         for (index, element) in self.iter().enumerate() {
             element.write(words, run, first + index * T::PACKING.count)?;
@@ -141,7 +141,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
         let mut array = Self::initial();
         for (index, element) in array.iter_mut().enumerate() {

@@ -146,12 +146,12 @@ impl Field for Bool32 {
         Self::FALSE
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, words: &mut [u32], run: &Run, first: usize) -> Result<(), PackError> {
         self.get().write(words, run, first)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(words: &[u32], run: &Run, first: usize) -> Result<Self, InvalidEnum> {
         bool::read(words, run, first).map(Self::new)
     }
