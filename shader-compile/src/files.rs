@@ -1,9 +1,8 @@
 //! File access whose errors name the path.
 
-use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{collections::HashSet, fs, thread};
+use std::{collections::HashSet, fs, io, thread};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -16,22 +15,11 @@ pub fn digest(bytes: &[u8]) -> Digest {
     first_half(blake3::hash(bytes))
 }
 
-/// Streams the file in parts, since filling fresh memory with a large one takes longer than hashing it.
+/// Streams the file, since filling fresh memory with a large one takes longer than hashing it.
 pub(crate) fn digest_file(path: &Path) -> Result<Digest, Diagnostic> {
-    const PART_BYTES: u64 = 1 << 20;
-    let len = fs::File::open(path)
-        .and_then(|file| file.metadata())
-        .map_err(|error| failure("read", path, &error))?
-        .len();
-    let parts = digest_each(len.div_ceil(PART_BYTES) as usize, 4, &|part| {
-        let mut file = fs::File::open(path).ok()?;
-        file.seek(io::SeekFrom::Start(part as u64 * PART_BYTES)).ok()?;
-        Some(first_half(blake3::Hasher::new().update_reader(file.take(PART_BYTES)).ok()?.finalize()))
-    });
-    if parts.contains(&None) {
-        return Err(failure("read", path, &io::ErrorKind::UnexpectedEof.into()));
-    }
-    Ok(digest_of(&parts))
+    let hash =
+        fs::File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    hash.map(first_half).map_err(|error| failure("read", path, &error))
 }
 
 /// Finds `count` digests, on as many cores as have at least `least_each` of them to do.

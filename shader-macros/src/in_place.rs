@@ -185,19 +185,18 @@ impl Expansion<'_> {
         let checks = self.fields.iter().enumerate().map(|(index, (declared, field))| {
             let (name, ty) = (&field.ident, &field.ty);
             let offset = if self.exact.is_some() { self.offset(index) } else { offsets[index].to_token_stream() };
-            let facts = self.exact.as_ref().map_or(Vec::new(), |exact| exact.fields[index].checked_facts().to_vec());
-            let (check, expected) = match self.guesses[index] {
+            let (check, expected) = match (self.guesses[index], &self.exact) {
                 _ if declared.is_foreign => {
                     let shape = shape_of(declared);
                     (quote!(check_foreign), quote!(#shape.size))
                 }
-                Guess::Exact(shape) => (quote!(check_builtin), shape.fingerprint.into_token_stream()),
-                _ if !facts.is_empty() => {
- let label = &naming.rust;
+                (Guess::Exact(shape), _) => (quote!(check_builtin), shape.fingerprint.into_token_stream()),
+                (_, Some(exact)) => {
+                    let (label, facts) = (&naming.rust, exact.fields[index].checked_facts());
                     (quote!(check_read), quote!(#label, [#(#facts),*]))
                 }
                 // A constant for each would report several at once, but the build helper does that, for less.
-                Guess::Unknown if matches!(declared.ty, TypeExpr::Named(_)) && !declared.is_padding => {
+                (Guess::Unknown, None) if matches!(declared.ty, TypeExpr::Named(_)) && !declared.is_padding => {
                     let (label, is_portable) = (&declared.naming.rust, self.rules == Rules::Portable);
                     return quote_spanned!(declared.naming.span=> ::shader_runtime::__private::check_member::<#ty>(::core::mem::offset_of!(#ident, #name), #offset, #label, #is_portable););
                 }
