@@ -28,7 +28,7 @@ struct Contents {
     words: Cow<'static, [u32]>,
     index: Index,
     blobs: Vec<Range<usize>>,
-    /// By blob. Each is decoded when it is first needed, since that is most of the cost of opening a package.
+    /// By blob. An embedded package decodes each when it is first needed, which keeps that out of start-up.
     reflections: Vec<OnceLock<Option<Box<Reflection>>>>,
 }
 
@@ -53,6 +53,9 @@ impl Package {
             if checksum(&stored[range.clone()]) != record.checksum || padding.iter().any(|byte| *byte != 0) {
                 return Err(PackageError::Corrupt("a shader fails its checksum"));
             }
+        }
+        if package.0.index.shaders.iter().any(|record| package.reflection(record).is_none()) {
+            return Err(PackageError::Corrupt("its reflection cannot be read"));
         }
         Ok(package)
     }
