@@ -212,3 +212,20 @@ impl fmt::Debug for Package {
         f.debug_list().entries(self.programs().iter().map(|program| &program.name)).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::PackageWriter;
+
+    #[test]
+    fn reflection_with_a_good_checksum_must_also_decode() {
+        let load = |reflection: &[u8]| {
+            let mut writer = PackageWriter::default();
+            writer.add_shader((b"code", checksum(b"code")), (reflection, checksum(reflection)));
+            Package::from_bytes(&writer.finish())
+        };
+        assert!(load(&PackageWriter::encode_reflection(&Reflection::default()).0).is_ok());
+        assert!(matches!(load(&[0xff; 4]), Err(PackageError::Corrupt("its reflection cannot be read"))));
+    }
+}
