@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::measure::{self, in_turns, workspace, write};
+use crate::measure::{self, in_turns, median, workspace, write};
 
 const GLAM: &str = r#"glam = { version = "0.34", features = ["bytemuck", "encase-013", "mint-05"] }"#;
 
@@ -176,15 +176,17 @@ pub fn first_build() -> anyhow::Result<()> {
             // Our crates are named by path here. From a registry or git, as the peers are, none is incremental.
             measure::process(project.cargo("build").env("CARGO_TARGET_DIR", target))
         };
-        let (ours, peer) = (build(&ours)?, build(&peer)?);
+        let mut cpu_seconds = [Vec::new(), Vec::new()];
+        let [our_wall, peer_wall] = in_turns(3, |side| {
+            let cost = build([&ours, &peer][side])?;
+            cpu_seconds[side].push(cost.cpu_seconds);
+            Ok(cost.seconds)
+        })?;
+        let [our_cpu, peer_cpu] = cpu_seconds.map(median);
         println!(
-            "{label}: {:.1} s ({:.1} CPU s) against encase + naga's {:.1} s ({:.1} CPU s): {:.2}x ({:.2}x CPU)",
-            ours.seconds,
-            ours.cpu_seconds,
-            peer.seconds,
-            peer.cpu_seconds,
-            ours.seconds / peer.seconds,
-            ours.cpu_seconds / peer.cpu_seconds
+            "{label}: {our_wall:.1} s ({our_cpu:.1} CPU s) against encase + naga's {peer_wall:.1} s ({peer_cpu:.1} CPU s): {:.2}x ({:.2}x CPU)",
+            our_wall / peer_wall,
+            our_cpu / peer_cpu
         );
     }
     Ok(())

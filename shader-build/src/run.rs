@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
-use serde::{Deserialize, Serialize};
 use shader_compile::files::{self, Digest};
 use shader_compile::{
     Changes, Diagnostic, Diagnostics, Manifest, Previous, Project, SavedProject, Statistics, dxc,
 };
 use shader_layout::model::Model;
 use shader_package::PackageWriter;
+use shader_wire::{Decode, Encode, wire};
 
 use crate::rust::{Configuration, Scan, ScanError};
 use crate::{cargo, constants, hlsl};
@@ -40,13 +40,13 @@ pub(crate) struct Run {
 }
 
 /// The result of the last compile.
-#[derive(Serialize, Deserialize)]
 struct Compiled {
     manifest: Manifest,
     warnings: Diagnostics,
     constants: String,
     package_len: u64,
 }
+wire!(struct Compiled { manifest, warnings, constants, package_len });
 
 impl Run {
     pub fn execute(self) -> Result<Built, Diagnostics> {
@@ -216,12 +216,12 @@ impl Run {
         watched.extend(dxc::locate().map(|found| found.library));
     }
 
-    fn load<T: serde::de::DeserializeOwned>(&self, name: &str, helper: Digest) -> Option<T> {
+    fn load<T: Decode>(&self, name: &str, helper: Digest) -> Option<T> {
         let bytes = fs::read(self.out_dir.join(name)).ok()?;
         files::unseal(bytes.strip_prefix(&helper.to_le_bytes())?)
     }
 
-    fn save(&self, name: &str, helper: Digest, value: &impl Serialize) -> Result<(), Diagnostic> {
+    fn save(&self, name: &str, helper: Digest, value: &dyn Encode) -> Result<(), Diagnostic> {
         files::write_if_changed(
             &self.out_dir.join(name),
             &[&helper.to_le_bytes(), &files::seal(value)[..]].concat(),

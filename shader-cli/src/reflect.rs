@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::Serialize;
+use serde_json::json;
 use shader_compile::{CommandLine, Compiler, Stage, Target};
 use shader_runtime::package::{BindingRole, Layout, Varying};
 use shader_runtime::{Reflection, SamplerPreset};
@@ -58,8 +59,11 @@ pub fn commands(source: &Source, format: Format) -> anyhow::Result<()> {
         format!("dxc {}\n", command.arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "))
     };
     let root = quote(&workspace.saved.project.root.to_string_lossy());
-    format.print(&output.commands, |commands| {
-        format!("cd {root}\n") + &commands.iter().map(line).collect::<String>()
+    let report = output.commands.iter().map(|CommandLine { program, variant, target, entry, arguments }| {
+        json!({ "program": program, "variant": variant, "target": target, "entry": entry, "arguments": arguments })
+    });
+    format.print(&report.collect::<Vec<_>>(), |_| {
+        format!("cd {root}\n") + &output.commands.iter().map(line).collect::<String>()
     })
 }
 

@@ -1,7 +1,7 @@
 //! Settings → DXC's command line.
 
-use serde::{Deserialize, Serialize};
 use shader_package::{Stage, Target};
+use shader_wire::wire;
 
 use crate::permutation::is_name;
 use crate::{BufferLayout, Diagnostic, ProgramSettings, Project, Shifts};
@@ -10,7 +10,7 @@ use crate::{BufferLayout, Diagnostic, ProgramSettings, Project, Shifts};
 pub(crate) const MARKS_NON_UNIFORM: &str = "SHADER_MARKS_NON_UNIFORM";
 
 /// The arguments of one program on one target.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Arguments {
     /// Defines and include folders. They matter only through the text they give, so they aren't in cache keys.
     pub preprocessor: Vec<String>,
@@ -18,6 +18,7 @@ pub(crate) struct Arguments {
     /// As in a profile: `6_6`.
     shader_model: String,
 }
+wire!(struct Arguments { preprocessor, compiler, shader_model });
 
 fn missing_feature(target: Target) -> Option<&'static str> {
     match target {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
 use shader_layout::{fingerprint::UNTYPED, model::Model};
 use shader_package::{EntryPoint, PackageWriter, ProgramInfo, Reflection, ShaderId};
+use shader_wire::wire;
 
 use crate::compiler::Record;
 use crate::files::Digest;
@@ -14,7 +14,7 @@ use crate::verify::{ProgramCheck, Verifier};
 use crate::{Axis, AxisKind, Diagnostic, Diagnostics, ProgramSource, Project};
 
 /// What typed constants are made from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ProgramReport {
     pub source: ProgramSource,
     pub axes: Vec<Axis>,
@@ -23,6 +23,7 @@ pub struct ProgramReport {
     /// Its bindings outside the heap, by name, each with the fingerprint of what it holds.
     pub bindings: Vec<(String, u64)>,
 }
+wire!(struct ProgramReport { source, axes, root, bindings });
 
 /// What can be said of a project's programs without DXC: their names and permutations.
 pub fn sketch(project: &Project, model: &Model) -> Result<Vec<ProgramReport>, Diagnostic> {

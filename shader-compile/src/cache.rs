@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io::Read};
 
-use serde::de::DeserializeOwned;
+use shader_wire::{Decode, Encode};
 
 use crate::files::{self, Digest};
 
@@ -26,7 +26,7 @@ impl Cache {
     }
 
     /// The entry for `key`, if there is an undamaged one.
-    pub fn get<T: DeserializeOwned>(&self, key: Digest) -> Option<T> {
+    pub fn get<T: Decode>(&self, key: Digest) -> Option<T> {
         let path = self.path(key);
         let mut file = fs::File::open(&path).ok()?;
         let mut bytes = Vec::new();
@@ -41,7 +41,7 @@ impl Cache {
         files::unseal(&bytes).and_then(|(stored, value): (Digest, T)| (stored == key).then_some(value))
     }
 
-    pub fn put(&self, key: Digest, value: &impl serde::Serialize) {
+    pub fn put(&self, key: Digest, value: &dyn Encode) {
         let _ = files::write_atomically(&self.path(key), &files::seal(&(key, value)));
     }
 

@@ -32,7 +32,7 @@ impl<'a> Carrier<'a> {
         if changes.sources.is_none() || files::digest(package) != manifest.package {
             return None;
         }
-        let mut ahead: Vec<Memo> = files::decode_value(&manifest.memos)?;
+        let mut ahead: Vec<Memo> = shader_wire::decode(&manifest.memos)?;
         ahead.reverse();
         let (donor, moved) = (Donor::new(package).ok()?, vec![None; manifest.dependencies.len()]);
         Some(Self { donor, previous, ahead, replaced: Vec::new(), carried: 0, moved })

@@ -1,6 +1,5 @@
 //! The DXC command lines that a build amounts to.
 
-use serde::Serialize;
 use shader_package::{Dimension, EntryPoint, Target};
 
 use crate::arguments::MARKS_NON_UNIFORM;
@@ -9,7 +8,7 @@ use crate::plan::Plan;
 use crate::{Project, files};
 
 /// One entry point of one variant. Run in the project's root, it gives what DXC gave us before any patching.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct CommandLine {
     pub program: String,
     pub variant: String,

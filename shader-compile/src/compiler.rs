@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
 use shader_layout::model::Model;
 use shader_package::EntryPoint;
+use shader_wire::wire;
 
 use crate::assemble::{Assembler, ProgramReport};
 use crate::cache::Cache;
@@ -47,7 +47,7 @@ pub struct Output {
 }
 
 /// The work that a build did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
     /// Jobs that went to DXC at all. With none, it was never loaded.
     pub preprocessed: usize,
@@ -55,13 +55,13 @@ pub struct Statistics {
 }
 
 /// What a program's jobs found, and the files they read to find it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Record {
     pub inputs: Inputs,
     pub findings: Vec<Findings>,
-    #[serde(skip)]
     is_broken_header: bool,
 }
+wire!(struct Record { inputs, findings, is_broken_header });
 
 impl Record {
     /// The entry points of all its variants, in the package's order.

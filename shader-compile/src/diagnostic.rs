@@ -1,16 +1,22 @@
 //! Errors and warnings, shown as rustc shows its own.
 
-use serde::{Deserialize, Serialize};
+use shader_wire::wire;
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
     Error,
     Warning,
 }
+wire!(
+    enum Level {
+        Error,
+        Warning,
+    }
+);
 
 /// A place in a user's file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub file: String,
     /// Counted from 1.
@@ -21,18 +27,21 @@ pub struct Location {
     /// The text of the line.
     pub excerpt: String,
 }
+wire!(struct Location { file, line, column, width, excerpt });
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub level: Level,
     pub message: String,
     pub location: Option<Box<Location>>,
     pub notes: Vec<String>,
 }
+wire!(struct Diagnostic { level, message, location, notes });
 
 /// Everything that went wrong in one run.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Diagnostics(pub Vec<Diagnostic>);
+wire!(struct Diagnostics { 0 });
 
 impl Location {
     /// Points at `width` characters of line `line` of `text`.

@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 
 use glob::Pattern;
-use serde::{Deserialize, Serialize};
+use shader_wire::wire;
 
 use crate::hlsl::entries::stage_of_extension;
 use crate::{Diagnostic, Project, files};
 
 /// A file that is a program if it turns out to have entry points.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ProgramSource {
     /// Its path under its shader folder, without `.hlsl`.
     pub name: String,
     /// Its path from the project's root.
     pub file: String,
 }
+wire!(struct ProgramSource { name, file });
 
 /// The project's candidate programs, sorted by name.
 pub fn discover(project: &Project) -> Result<Vec<ProgramSource>, Diagnostic> {

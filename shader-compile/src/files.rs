@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{collections::HashSet, fs, io, thread};
 
-use serde::{Serialize, de::DeserializeOwned};
+use shader_wire::{Decode, Encode};
 
 use crate::Diagnostic;
 
@@ -49,30 +49,21 @@ fn first_half(hash: blake3::Hash) -> Digest {
     bytemuck::cast::<_, [u128; 2]>(*hash.as_bytes())[0]
 }
 
-/// The digest of a value's serialised form.
-pub fn digest_of(value: &impl Serialize) -> Digest {
-    digest(&encode(value))
-}
-
-pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard2::to_vec(value).expect("paths are checked to be Unicode, and nothing else can fail")
-}
-
-/// Reverses [`encode`].
-pub fn decode_value<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard2::from_bytes(bytes).ok()
+/// The digest of a value's encoding.
+pub fn digest_of(value: &dyn Encode) -> Digest {
+    digest(&shader_wire::encode(value))
 }
 
 /// Encodes `value` after its digest, so that damage is noticed.
-pub fn seal(value: &impl Serialize) -> Vec<u8> {
-    let body = encode(value);
+pub fn seal(value: &dyn Encode) -> Vec<u8> {
+    let body = shader_wire::encode(value);
     [&digest(&body).to_le_bytes(), &body[..]].concat()
 }
 
 /// Reverses [`seal`]. Damaged bytes give `None`.
-pub fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub fn unseal<T: Decode>(bytes: &[u8]) -> Option<T> {
     let (stored, body) = bytes.split_first_chunk()?;
-    (Digest::from_le_bytes(*stored) == digest(body)).then(|| decode_value(body))?
+    (Digest::from_le_bytes(*stored) == digest(body)).then(|| shader_wire::decode(body))?
 }
 
 /// Text as editors save it: UTF-8, or whatever a byte-order mark says.

@@ -1,6 +1,6 @@
 //! The files that one program was made from.
 
-use serde::{Deserialize, Serialize};
+use shader_wire::wire;
 use std::collections::HashMap;
 
 use crate::files::{self, Digest};
@@ -8,8 +8,9 @@ use crate::{Project, sorted};
 
 /// Files by the name DXC knows them by, sorted, with the digest of what was read. `None` is a path where an
 /// include was looked for in vain: a file that appears there would shadow the one that was found.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inputs(pub Vec<(String, Option<Digest>)>);
+wire!(struct Inputs { 0 });
 
 /// The current digests of files, each read at most once.
 #[derive(Default)]

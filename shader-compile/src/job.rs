@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use shader_package::{Block, Stage, Target};
+use shader_wire::wire;
 
 use crate::arguments::Arguments;
 use crate::files::Digest;
 use crate::hlsl::messages::Message;
 use crate::{Diagnostic, Inputs};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Job {
     pub file: String,
     pub target: Target,
@@ -21,9 +21,10 @@ pub(crate) struct Job {
     pub wanted: Vec<(String, bool)>,
     pub wants_others: bool,
 }
+wire!(struct Job { file, target, arguments, named, wanted, wants_others });
 
 /// What a job found. It stays true for as long as its inputs are unchanged.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Findings {
     pub entries: Vec<CompiledEntry>,
     pub declared_root: Option<String>,
@@ -31,16 +32,18 @@ pub(crate) struct Findings {
     pub extra_flags: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
+wire!(struct Findings { entries, declared_root, extra_flags, diagnostics });
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct CompiledEntry {
     pub name: String,
     pub stage: Stage,
     /// The key of its [`Artifact`].
     pub key: Digest,
 }
+wire!(struct CompiledEntry { name, stage, key });
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct JobResult {
     pub findings: Findings,
     pub inputs: Inputs,
@@ -50,11 +53,11 @@ pub(crate) struct JobResult {
     /// Whether it failed, and has nothing that looks like an entry point.
     pub is_broken_header: bool,
 }
+wire!(struct JobResult { findings, inputs, artifacts, compiled, is_broken_header });
 
 /// The output of one compile, as the cache holds it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Artifact {
-    #[serde(with = "serde_bytes")]
     pub code: Vec<u8>,
     pub checksum: u64,
     pub entries: Vec<EncodedReflection>,
@@ -62,12 +65,13 @@ pub(crate) struct Artifact {
     pub raw_blocks: Vec<Block>,
     pub messages: Vec<Message>,
 }
+wire!(struct Artifact { code, checksum, entries, raw_blocks, messages });
 
 /// Reflection stays encoded, since most variants share theirs and it is decoded once for all of them.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct EncodedReflection {
     pub entry: String,
-    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     pub checksum: u64,
 }
+wire!(struct EncodedReflection { entry, bytes, checksum });

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
+use shader_wire::wire;
 
 use crate::files::{self, Digest};
 use crate::inputs::current_digest;
 use crate::{Diagnostic, Diagnostics, ProgramReport, ProgramSource, Project, REVISION, discover, dxc};
 
 /// Everything that decided a whole build.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Manifest {
     basis: Basis,
     sources: Digest,
@@ -18,26 +17,33 @@ pub struct Manifest {
     pub(crate) dependencies: Vec<Dependency>,
     outside: Vec<String>,
     /// A [`Memo`] for each source. They stay encoded until something has changed.
-    pub(crate) memos: ByteBuf,
+    pub(crate) memos: Vec<u8>,
 }
+wire!(struct Manifest { basis, sources, package, dependencies, outside, memos });
 
 /// What every program depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Basis {
     settings: Digest,
     pub toolchain: Digest,
 }
+wire!(struct Basis { settings, toolchain });
 
 /// Something that was looked for, and what was found.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Dependency {
     File(String, Option<Digest>),
     /// A name in the model, with its fingerprint.
     Declaration(String, Option<u64>),
 }
+wire!(
+    enum Dependency {
+        File(name, digest),
+        Declaration(name, fingerprint),
+    }
+);
 
 /// What became of one source, apart from its part of the package.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Memo {
     pub source: ProgramSource,
     /// Indices into the manifest's dependencies.
@@ -48,6 +54,7 @@ pub(crate) struct Memo {
     /// Whether it failed and was excused, which depends on the other sources.
     pub is_broken_header: bool,
 }
+wire!(struct Memo { source, dependencies, report, diagnostics, is_broken_header });
 
 /// How a project differs from a [`Manifest`].
 pub struct Changes {
@@ -144,7 +151,7 @@ impl Manifest {
                 outside.push(name.clone());
             }
         }
-        let (package, memos) = (files::digest(package), files::encode(&memos).into());
+        let (package, memos) = (files::digest(package), shader_wire::encode(&memos));
         Self { basis, sources, package, dependencies, outside, memos }
     }
 }

@@ -1,14 +1,14 @@
 //! `#pragma permutation` and `#pragma exclude`.
 
-use serde::{Deserialize, Serialize};
 use shader_layout::model::Model;
 use shader_package::{Dimension, Target};
+use shader_wire::wire;
 
 use crate::hlsl::lexer::blank_comments;
 use crate::{Diagnostic, Location, sorted};
 
 /// One dimension of a program's permutations.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
     pub name: String,
     pub kind: AxisKind,
@@ -17,8 +17,9 @@ pub struct Axis {
     /// The entry points it applies to, or none for all of them. The others see its first value.
     pub entries: Vec<String>,
 }
+wire!(struct Axis { name, kind, values, entries });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum AxisKind {
     Bool,
     Integer,
@@ -26,20 +27,30 @@ pub enum AxisKind {
     /// A shared enum, by its HLSL name and fingerprint.
     Enum(String, u64),
 }
+wire!(
+    enum AxisKind {
+        Bool,
+        Integer,
+        Names,
+        Enum(name, fingerprint),
+    }
+);
 
 /// A program's dimensions and exclusions. A variant is a number in which the first axis varies fastest.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Permutations {
     pub axes: Vec<Axis>,
     exclusions: Vec<Exclusion>,
 }
+wire!(struct Permutations { axes, exclusions });
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 struct Exclusion {
     /// An axis, the index of one of its values, and whether it must be equal or unequal.
     conditions: Vec<(usize, usize, bool)>,
     targets: Vec<Target>,
 }
+wire!(struct Exclusion { conditions, targets });
 
 const AXIS_FORMS: &str = "write `#pragma permutation NAME` and then `bool`, `0..=3`, `[1, 2, 4]`, `[LOW, HIGH]` or \
                           `enum Type`, and optionally `for PS_main`";

@@ -1,12 +1,12 @@
 //! Everything that a compile starts from.
 
-use serde::{Deserialize, Serialize};
+use shader_wire::wire;
 use std::path::{Path, PathBuf};
 
 use crate::{Diagnostic, Settings, files};
 
 /// Where a project's shaders are, and how they are compiled.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Project {
     /// What the paths in the settings are relative to. It never reaches DXC, so outputs don't depend on it.
     pub root: PathBuf,
@@ -17,15 +17,17 @@ pub struct Project {
     pub include_dir: PathBuf,
     pub cache_dir: PathBuf,
 }
+wire!(struct Project { root, folder, settings, include_dir, cache_dir });
 
 /// A project with its types, as the build helper saves it for the command line and hot reload.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SavedProject {
     pub project: Project,
     pub model: shader_layout::model::Model,
     /// The generated headers: paths with their text.
     pub headers: Vec<(String, String)>,
 }
+wire!(struct SavedProject { project, model, headers });
 
 impl SavedProject {
     pub const FILE_NAME: &str = "project.bin";

@@ -6,7 +6,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "model")]
+#[cfg(feature = "wire")]
 extern crate alloc;
 
 pub mod fault;

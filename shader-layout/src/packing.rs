@@ -7,7 +7,6 @@ use crate::{HandleKind, Scalar, ScalarKind, Shape, fingerprint};
 
 /// A table field, seen as `count` equal leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Packing {
     /// The whole words of one leaf.
     pub words: usize,
@@ -95,7 +94,6 @@ impl Packing {
 
 /// Where a value lies in a table's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Position {
     /// The first of its whole words.
     pub word: usize,
@@ -105,7 +103,6 @@ pub struct Position {
 
 /// A field and its position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Run {
     pub packing: Packing,
     pub position: Position,

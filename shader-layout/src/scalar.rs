@@ -64,3 +64,12 @@ impl fmt::Display for Scalar {
         write!(f, "{prefix}{}", self.size() * 8)
     }
 }
+
+/// These are part of the package format.
+#[cfg(feature = "wire")]
+mod encoding {
+    use alloc::vec::Vec;
+
+    shader_wire::wire!(enum super::ScalarKind { Uint, Sint, Float, Unorm, Snorm });
+    shader_wire::wire!(struct super::Scalar { kind, bytes });
+}

@@ -4,7 +4,6 @@ use crate::{HandleKind, ROW_BYTES, Scalar, fingerprint};
 
 /// The size, alignments and identity of a type that is stored in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Shape {
     /// The bytes it takes in Rust.
     pub size: usize,
@@ -23,7 +22,6 @@ pub struct Shape {
 
 /// A type seen as `vectors` evenly spaced vectors of `width` scalars, which is how vertex input reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Lanes {
     pub scalar: Scalar,
     pub width: usize,

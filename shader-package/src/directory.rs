@@ -68,7 +68,6 @@ fn read_index(bytes: &[u8]) -> Result<(Index, usize), PackageError> {
     let index =
         index.filter(|index| index.len().is_multiple_of(BLOB_ALIGN) && checksum(index) == index_checksum);
     let index = index.ok_or(PackageError::Corrupt("its index fails its checksum"))?;
-    let decoded =
-        postcard2::from_bytes(index).map_err(|_| PackageError::Corrupt("its index cannot be decoded"))?;
+    let decoded = shader_wire::decode(index).ok_or(PackageError::Corrupt("its index cannot be decoded"))?;
     Ok((decoded, HEADER_BYTES + index.len()))
 }

@@ -1,7 +1,5 @@
 //! The parts of the file that the reader and the writer share.
 
-use serde::{Deserialize, Serialize};
-
 use crate::ProgramInfo;
 
 /// The format that this release writes.
@@ -21,7 +19,7 @@ pub fn checksum(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh64::xxh64(bytes, 0)
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Index {
     /// Sorted by name.
     pub programs: Vec<ProgramInfo>,
@@ -38,13 +36,12 @@ impl Index {
 }
 
 /// Two indices into the blobs. Reflection is a blob too, so that equal ones are stored once.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct ShaderRecord {
     pub code: u32,
     pub reflection: u32,
 }
 
-#[derive(Serialize, Deserialize)]
 pub(crate) struct BlobRecord {
     pub len: u32,
     pub checksum: u64,

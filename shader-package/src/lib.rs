@@ -1,11 +1,11 @@
 //! A package of compiled shaders and their reflection: one writer, one reader.
 //!
-//! The format is described in `docs/package.md`. Every serialised type here is part of it: to change one,
-//! raise [`FORMAT_VERSION`] and keep reading the older versions.
+//! The format is described in `docs/package.md`.
 
 #![forbid(unsafe_code)]
 
 mod directory;
+mod encoding;
 mod error;
 mod format;
 mod program;

@@ -1,11 +1,10 @@
 //! What a package knows of one program.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Stage, Target};
 
 /// One source file's entry points, in every variant and for every target.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ProgramInfo {
     /// Its path under the shader folder, without `.hlsl`.
     pub name: String,
@@ -23,7 +22,8 @@ pub struct ProgramInfo {
 }
 
 /// One axis of a program's permutations.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dimension {
     /// The macro that it defines.
     pub name: String,
@@ -31,14 +31,16 @@ pub struct Dimension {
     pub values: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EntryPoint {
     pub name: String,
     pub stage: Stage,
 }
 
 /// A compiled shader within its package.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ShaderId(pub(crate) u32);
 
 impl ProgramInfo {

@@ -1,10 +1,10 @@
 //! What a compiled shader takes and gives, in the terms of its target.
 
-use serde::{Deserialize, Serialize};
 use shader_layout::Scalar;
 
 /// The interface of one compiled entry point.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Reflection {
     /// The entry point's name in the blob.
     pub entry_name: String,
@@ -19,7 +19,8 @@ pub struct Reflection {
 }
 
 /// A resource, or the root constants.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Binding {
     /// Its name in HLSL.
     pub name: String,
@@ -39,7 +40,8 @@ pub struct Binding {
     pub sampler: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum BindingKind {
     ConstantBuffer,
     /// A structured or raw buffer that is only read.
@@ -56,7 +58,8 @@ pub enum BindingKind {
 }
 
 /// Who fills a binding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum BindingRole {
     /// The user, through a descriptor set or table.
     Ordinary,
@@ -68,7 +71,8 @@ pub enum BindingRole {
     Heap,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Block {
     /// The bytes that the shader may read, or the stride of a structured buffer.
     pub size: u32,
@@ -76,7 +80,8 @@ pub struct Block {
 }
 
 /// The bytes of a type, as the compiler laid them out.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Layout {
     /// A scalar, or a vector of `width`.
     Vector {
@@ -101,7 +106,8 @@ pub enum Layout {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct BlockMember {
     pub name: String,
     pub offset: u32,
@@ -109,7 +115,8 @@ pub struct BlockMember {
 }
 
 /// One location of a stage's input or output. System values are left out.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Varying {
     /// In upper case and without its index.
     pub semantic: String,
@@ -119,7 +126,8 @@ pub struct Varying {
     pub width: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SpecializationConstant {
     pub name: String,
     pub id: u32,
@@ -130,7 +138,7 @@ pub struct SpecializationConstant {
 impl Reflection {
     /// Reverses [`PackageWriter::encode_reflection`](crate::PackageWriter::encode_reflection).
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard2::from_bytes(bytes).ok()
+        shader_wire::decode(bytes)
     }
 
     /// The root constants, if the shader reads any.

@@ -1,15 +1,15 @@
 //! Shader stages and compile targets.
 
-use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
 /// Declares an enum with the one spelling that settings, pragmas, messages and the command line use.
 macro_rules! spelled {
     ($(#[$meta:meta])* $name:ident { $($variant:ident = $text:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         pub enum $name {
-            $(#[serde(rename = $text)] $variant,)*
+            $(#[cfg_attr(feature = "serde", serde(rename = $text))] $variant,)*
         }
 
         impl $name {

@@ -48,7 +48,7 @@ impl<'a> PackageWriter<'a> {
 
     /// Reflection as a blob, with its checksum.
     pub fn encode_reflection(reflection: &Reflection) -> (Vec<u8>, u64) {
-        let bytes = postcard2::to_vec(reflection).expect("reflection has no unsized sequences");
+        let bytes = shader_wire::encode(reflection);
         let sum = checksum(&bytes);
         (bytes, sum)
     }
@@ -72,7 +72,7 @@ impl<'a> PackageWriter<'a> {
     }
 
     pub fn finish(self) -> Vec<u8> {
-        let mut index = postcard2::to_vec(&self.index).expect("the index has no unsized sequences");
+        let mut index = shader_wire::encode(&self.index);
         index.resize(index.len().next_multiple_of(BLOB_ALIGN), 0);
         let padded = |blob: &&[u8]| blob.len().next_multiple_of(BLOB_ALIGN);
         let total = HEADER_BYTES + index.len() + self.blobs.iter().map(padded).sum::<usize>();

@@ -17,7 +17,8 @@ macro_rules! shared {
 shared! {
     /// What any shader can read of a material without knowing its type.
     #[shader_struct]
-    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[derive(Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct MaterialHead {
         /// Which material type it is. The store sets it.
         pub shader_index: u32,

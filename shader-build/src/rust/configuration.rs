@@ -3,37 +3,41 @@
 use std::path::Path;
 
 use proc_macro2::{TokenStream, TokenTree};
-use serde::Serialize;
 use shader_compile::{CrateTypes, Diagnostic, files};
 use shader_layout::syntax::{condition_of, first_condition, resolve_attributes, resolve_condition};
+use shader_wire::wire;
 use syn::{Attribute, DeriveInput, Lit};
+use toml::de::{DeTable, DeValue};
 
 /// What one crate is compiled with.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Configuration {
     pub package: String,
     /// What the crate being built calls this one, if it is a dependency.
     pub library: Option<String>,
     pub options: Vec<(String, Option<String>)>,
 }
+wire!(struct Configuration { package, library, options });
 
 impl Configuration {
     /// The configuration of a dependency of the crate at `root`. Cargo doesn't tell a build script which of its
     /// features are on, so they come from the settings and its manifest.
     pub fn of_dependency(&self, root: &Path, dependency: &CrateTypes) -> Result<Self, Diagnostic> {
-        let (ours, theirs) = (manifest(root)?, manifest(&root.join(&dependency.path))?);
-        let text = |table: &toml::Table, section: &str, key: &str| {
-            Some(table.get(section)?.get(key)?.as_str()?.to_owned())
+        let (mut our_text, mut their_text) = (String::new(), String::new());
+        let (ours, theirs) =
+            (manifest(root, &mut our_text)?, manifest(&root.join(&dependency.path), &mut their_text)?);
+        let text = |table: &DeValue, section: &str, key: &str| {
+            Some(child(child(table, section)?, key)?.as_str()?.to_owned())
         };
         let package = text(&theirs, "package", "name")
             .ok_or_else(|| Diagnostic::error(format!("{} is not a package", dependency.path.display())))?;
-        let listed = ours.get("dependencies").and_then(|list| {
-            let is_theirs = |(key, entry): &(&String, &toml::Value)| {
-                entry.get("package").and_then(|name| name.as_str()).unwrap_or(key) == package
-            };
-            list.as_table()?.iter().find(is_theirs)
+        let listed = child(&ours, "dependencies").and_then(|list| {
+            let mut entries = list.as_table()?.iter().map(|(key, entry)| (&**key.get_ref(), entry.get_ref()));
+            entries.find(|(key, entry)| {
+                child(entry, "package").and_then(DeValue::as_str).unwrap_or(key) == package
+            })
         });
-        let renamed = listed.map(|(key, _)| key.clone()).filter(|key| *key != package);
+        let renamed = listed.map(|(key, _)| key.to_owned()).filter(|key| *key != package);
         let library = renamed
             .or_else(|| text(&theirs, "lib", "name"))
             .unwrap_or_else(|| package.clone())
@@ -47,7 +51,7 @@ impl Configuration {
             let option = ("feature".to_owned(), Some(feature.clone()));
             if !options.contains(&option) {
                 options.push(option);
-                pending.append(&mut strings(theirs.get("features"), &feature));
+                pending.append(&mut strings(child(&theirs, "features"), &feature));
             }
         }
         Ok(Self { package, library: Some(library), options })
@@ -71,20 +75,16 @@ impl Configuration {
     }
 
     /// The features that `manifest` asks of the dependency `listed` in it.
-    fn requested_features(
-        &self,
-        manifest: &toml::Table,
-        listed: Option<(&String, &toml::Value)>,
-    ) -> Vec<String> {
+    fn requested_features(&self, manifest: &DeValue, listed: Option<(&str, &DeValue)>) -> Vec<String> {
         let Some((key, entry)) = listed else { return vec!["default".into()] };
         let mut features = strings(Some(entry), "features");
-        if entry.get("default-features").and_then(toml::Value::as_bool).unwrap_or(true) {
+        if child(entry, "default-features").and_then(DeValue::as_bool).unwrap_or(true) {
             features.push("default".into());
         }
         // Our own enabled features can turn on theirs.
         for option in &self.options {
             let ("feature", Some(own)) = (option.0.as_str(), &option.1) else { continue };
-            for item in strings(manifest.get("features"), own) {
+            for item in strings(child(manifest, "features"), own) {
                 if let Some((target, feature)) = item.split_once('/')
                     && target.trim_end_matches('?') == key
                 {
@@ -122,16 +122,23 @@ impl Configuration {
     }
 }
 
-fn manifest(folder: &Path) -> Result<toml::Table, Diagnostic> {
+/// Parses the manifest in `folder`, whose strings are borrowed from `text`.
+fn manifest<'a>(folder: &Path, text: &'a mut String) -> Result<DeValue<'a>, Diagnostic> {
     let path = folder.join("Cargo.toml");
-    files::decode(&files::read(&path)?)
-        .parse()
+    *text = files::decode(&files::read(&path)?);
+    DeTable::parse(text)
+        .map(|table| DeValue::Table(table.into_inner()))
         .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
 }
 
+fn child<'a, 'text>(table: &'a DeValue<'text>, key: &str) -> Option<&'a DeValue<'text>> {
+    Some(table.get(key)?.get_ref())
+}
+
 /// The strings in the list `key` of `table`.
-fn strings(table: Option<&toml::Value>, key: &str) -> Vec<String> {
-    let items = table.and_then(|table| table.get(key)?.as_array());
-    items
-        .map_or(Vec::new(), |items| items.iter().filter_map(|item| Some(item.as_str()?.to_owned())).collect())
+fn strings(table: Option<&DeValue>, key: &str) -> Vec<String> {
+    let items = table.and_then(|table| child(table, key)?.as_array());
+    items.map_or(Vec::new(), |items| {
+        items.iter().filter_map(|item| Some(item.get_ref().as_str()?.to_owned())).collect()
+    })
 }

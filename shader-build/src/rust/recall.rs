@@ -5,28 +5,30 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-use shader_compile::files::{self, Digest};
+use shader_compile::files::Digest;
 use shader_layout::model::Model;
+use shader_wire::wire;
 
 use super::index::{Found, Index, Presence};
 
 /// One call of [`Index::find`].
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Lookup {
     pub path: Vec<String>,
     pub is_type: bool,
     /// See [`Index::identify`].
     pub found: Digest,
 }
+wire!(struct Lookup { path, is_type, found });
 
 /// What resolving one entry did.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Trace {
     pub lookups: Vec<Lookup>,
     /// The HLSL name of the struct or enum that it declared.
     pub declared: Option<String>,
 }
+wire!(struct Trace { lookups, declared });
 
 /// An earlier run's model, and its traces by the identity of their entries.
 #[derive(Default)]
@@ -37,7 +39,7 @@ pub(super) struct Recall {
 
 impl Recall {
     pub fn decode(model: &[u8], traces: &[u8]) -> Option<Self> {
-        Some(Self { model: files::decode_value(model)?, traces: files::decode_value(traces)? })
+        Some(Self { model: shader_wire::decode(model)?, traces: shader_wire::decode(traces)? })
     }
 
     /// This run's traces, for [`Self::decode`].
@@ -48,7 +50,7 @@ impl Recall {
                 traces.insert(index.identify(&Found::Entry(entry)), trace);
             }
         }
-        files::encode(&traces)
+        shader_wire::encode(&traces)
     }
 
     /// Those of `roots` that are unchanged, each with the HLSL name that it declared.

@@ -4,12 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 use shader_compile::files::{self, Digest};
 use shader_compile::{Diagnostic, Diagnostics, Project};
 use shader_layout::model::Model;
 use shader_layout::syntax::witness;
+use shader_wire::wire;
 
 use super::Configuration;
 use super::index::Index;
@@ -20,7 +19,7 @@ use super::skim::{Item, ItemKind, skim};
 /// For one variable and for all. Systems limit the environment's size, and shapes only save time.
 const MOST_SHAPE_BYTES: (usize, usize) = (16 << 10, 256 << 10);
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Scan {
     /// Of the crates' configurations and their lists of files.
     inputs: Digest,
@@ -31,14 +30,14 @@ pub(crate) struct Scan {
     /// The names that resolving looked for. No other constant, alias or import can matter.
     consulted: BTreeSet<String>,
     fingerprints: HashMap<String, Option<u64>>,
-    model: ByteBuf,
+    model: Vec<u8>,
     /// How the model was reached, and the digest of the configurations that it was reached under.
-    traces: (ByteBuf, Digest),
+    traces: (Vec<u8>, Digest),
     /// The model of the HLSL library's own types, which never changes.
-    library: ByteBuf,
+    library: Vec<u8>,
 }
+wire!(struct Scan { inputs, crates, folders, files, consulted, fingerprints, model, traces, library });
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct SourceFile {
     /// From the root of the crate being built.
     pub path: String,
@@ -46,18 +45,20 @@ pub(super) struct SourceFile {
     digest: Digest,
     /// Of the items that can matter, without their positions.
     relevance: Option<Digest>,
-    items: ByteBuf,
+    items: Vec<u8>,
     /// The name and line of each shared item, and what rustc should find for it.
     pub declarations: Vec<(String, usize, Option<Reading>)>,
 }
+wire!(struct SourceFile { path, crate_index, digest, relevance, items, declarations });
 
 /// What was made of one declaration.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Reading {
     pub fingerprint: u64,
     /// See [`witness::write_shapes`].
     pub shapes: String,
 }
+wire!(struct Reading { fingerprint, shapes });
 
 pub(crate) enum ScanError {
     /// The Rust doesn't parse, which is rustc's to report.
@@ -77,13 +78,13 @@ pub(crate) struct DependencyCheck {
 }
 
 /// One crate's source.
-#[derive(Serialize)]
 pub(super) struct Crate {
     pub configuration: Configuration,
     /// The path of its `src`, ending in `/`.
     pub source_folder: String,
     pub paths: Vec<String>,
 }
+wire!(struct Crate { configuration, source_folder, paths });
 
 impl Scan {
     /// Brings `previous` up to date, and says whether that changed it.
@@ -128,7 +129,7 @@ impl Scan {
             .iter()
             .map(|one| (one.configuration.package.clone(), one.configuration.library.clone()))
             .collect();
-        let library = files::decode_value(&scan.library).map_or_else(|| library_model(&project.root), Ok)?;
+        let library = shader_wire::decode(&scan.library).map_or_else(|| library_model(&project.root), Ok)?;
         let configured = files::digest_of(&crates.iter().map(|one| &one.configuration).collect::<Vec<_>>());
         let earlier = Recall::decode(&scan.model, &scan.traces.0).filter(|_| scan.traces.1 == configured);
         let consulted_before = scan.consulted;
@@ -136,7 +137,7 @@ impl Scan {
             inputs,
             crates: names,
             folders,
-            library: files::encode(&library).into(),
+            library: shader_wire::encode(&library),
             ..Self::default()
         };
         let mut index = Index::new(&project.root, &crates, known);
@@ -173,8 +174,8 @@ impl Scan {
         Ok((
             Self {
                 consulted: resolved.consulted,
-                traces: (resolved.traces.into(), configured),
-                model: files::encode(&model).into(),
+                traces: (resolved.traces, configured),
+                model: shader_wire::encode(&model),
                 ..scan
             },
             true,
@@ -182,7 +183,7 @@ impl Scan {
     }
 
     pub fn model(&self) -> Model {
-        files::decode_value(&self.model).expect("the scan is checksummed")
+        shader_wire::decode(&self.model).expect("the scan is checksummed")
     }
 
     pub fn model_digest(&self) -> Digest {
@@ -234,7 +235,7 @@ impl SourceFile {
             return Some(Self::new(path.into(), crate_index, &fs::read(root.join(path)).ok()?));
         };
         file.declarations.iter_mut().for_each(|declaration| declaration.2 = None);
-        let items = files::decode_value(&file.items)?;
+        let items = shader_wire::decode(&file.items)?;
         Some((Self { crate_index, ..file }, items))
     }
 
@@ -251,7 +252,7 @@ impl SourceFile {
                 crate_index,
                 digest: files::digest(bytes),
                 relevance: None,
-                items: files::encode(&items).into(),
+                items: shader_wire::encode(&items),
                 declarations,
             },
             items,

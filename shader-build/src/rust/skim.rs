@@ -3,10 +3,10 @@
 //! Cargo compiles build dependencies unoptimised, where syn takes over half a second a megabyte. For the same
 //! reason the loops here index bytes instead of using iterators.
 
-use serde::{Deserialize, Serialize};
 use shader_layout::MAX_NESTING;
+use shader_wire::wire;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ItemKind {
     /// `mod name;`
     FileModule,
@@ -27,8 +27,23 @@ pub(crate) enum ItemKind {
     /// The file isn't valid Rust from here on.
     Malformed,
 }
+wire!(
+    enum ItemKind {
+        FileModule,
+        InlineModule,
+        Impl,
+        InnerCondition,
+        SharedType,
+        SharedConstant,
+        OtherType,
+        Constant,
+        Alias,
+        Use,
+        Malformed,
+    }
+);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Item {
     pub kind: ItemKind,
     pub name: String,
@@ -45,6 +60,7 @@ pub(crate) struct Item {
     pub start: (usize, usize),
     pub name_line: usize,
 }
+wire!(struct Item { kind, name, is_public, parent, conditions, text, depth, start, name_line });
 
 impl Item {
     /// The names and numbers in its text.

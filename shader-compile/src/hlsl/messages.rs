@@ -1,12 +1,12 @@
 //! Reads DXC's messages.
 
-use serde::{Deserialize, Serialize};
+use shader_wire::wire;
 
 use super::lexer::is_word_byte;
 use crate::{Level, Location};
 
 /// One message, placed in the text that DXC was given.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Message {
     /// `None` for a note on the message before.
     pub level: Option<Level>,
@@ -14,6 +14,7 @@ pub(crate) struct Message {
     /// A file, a line and a byte column, the last two counted from 1.
     pub place: Option<(String, usize, usize)>,
 }
+wire!(struct Message { level, text, place });
 
 pub(crate) fn parse(output: &str) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();

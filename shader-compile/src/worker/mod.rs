@@ -11,10 +11,10 @@ mod runner;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use shader_wire::{Decode, Encode, wire};
 
 use crate::Project;
-use crate::files::{self, Digest};
+use crate::files::Digest;
 use crate::job::{Job, JobResult};
 pub(crate) use pool::Pool;
 
@@ -24,7 +24,7 @@ const WORKER_VARIABLE: &str = "SHADER_COMPILE_WORKER";
 const FRAME_MARK: [u8; 4] = *b"\0job";
 
 /// What all the jobs of one build share.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Session {
     pub project: Project,
     pub dxc: PathBuf,
@@ -32,15 +32,20 @@ pub(crate) struct Session {
     pub toolchain: Digest,
     pub ignores_cache: bool,
 }
+wire!(struct Session { project, dxc, toolchain, ignores_cache });
 
-#[derive(Serialize, Deserialize)]
 enum Request {
     /// Starts a build. Files may have changed since the last one.
     Begin(Box<Session>),
     Run(Job),
 }
+wire!(
+    enum Request {
+        Begin(session),
+        Run(job),
+    }
+);
 
-#[derive(Serialize, Deserialize)]
 enum Reply {
     /// DXC is about to compile this entry point.
     Compiling(String),
@@ -48,14 +53,21 @@ enum Reply {
     /// The job went over a limit, and the worker must be killed.
     Stopped(String),
 }
+wire!(
+    enum Reply {
+        Compiling(entry),
+        Done(result),
+        Stopped(cause),
+    }
+);
 
-fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let body = files::encode(message);
+fn send(pipe: &mut impl Write, message: &dyn Encode) -> io::Result<()> {
+    let body = shader_wire::encode(message);
     pipe.write_all(&[&FRAME_MARK, &(body.len() as u32).to_le_bytes(), &body[..]].concat())?;
     pipe.flush()
 }
 
-fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
+fn receive<T: Decode>(pipe: &mut impl Read) -> io::Result<T> {
     let mut word = [0; 4];
     pipe.read_exact(&mut word)?;
     while word != FRAME_MARK {
@@ -65,5 +77,5 @@ fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
     pipe.read_exact(&mut word)?;
     let mut body = vec![0; u32::from_le_bytes(word) as usize];
     pipe.read_exact(&mut body)?;
-    files::decode_value(&body).ok_or(io::ErrorKind::InvalidData.into())
+    shader_wire::decode(&body).ok_or(io::ErrorKind::InvalidData.into())
 }

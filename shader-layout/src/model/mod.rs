@@ -1,18 +1,18 @@
 //! The shared declarations of a crate, resolved and laid out.
 
+mod encoding;
 mod reorder;
 mod storage;
 mod types;
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
-use serde::{Deserialize, Serialize};
 
 use crate::{Packing, Run, Shape};
 pub use storage::{Member, MemberKind};
 pub use types::{Matrix, Type};
 
 /// Every shared declaration, by its HLSL name.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     pub structs: BTreeMap<String, Struct>,
     pub enums: BTreeMap<String, Enum>,
@@ -20,7 +20,7 @@ pub struct Model {
 }
 
 /// The argument of `#[shader_struct(..)]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Portable,
     Tight,
@@ -43,7 +43,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Struct {
     /// Its name in HLSL.
     pub name: String,
@@ -60,7 +60,7 @@ pub struct Struct {
     pub depth: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     /// Its name in HLSL.
     pub name: String,
@@ -76,7 +76,7 @@ pub struct Field {
     pub run: Option<Run>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Enum {
     pub name: String,
     pub docs: String,
@@ -84,14 +84,14 @@ pub struct Enum {
     pub fingerprint: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Variant {
     pub name: String,
     pub docs: String,
     pub value: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Constant {
     pub name: String,
     pub docs: String,

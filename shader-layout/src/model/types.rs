@@ -1,14 +1,13 @@
 //! The types that a field can have.
 
 use alloc::{boxed::Box, string::String, vec::Vec};
-use serde::{Deserialize, Serialize};
 
 use super::Model;
 use crate::fingerprint::{self, Wrapper};
 use crate::{HandleKind, Packing, Scalar, Shape};
 
 /// A field's type, with aliases and newtypes resolved. Names are keys of the [`Model`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Scalar(Scalar),
     /// `bool`, which only tables hold.
@@ -31,7 +30,7 @@ pub enum Type {
 }
 
 /// A matrix, stored as `vectors` columns (or rows) of `width` scalars.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Matrix {
     pub scalar: Scalar,
     pub vectors: usize,

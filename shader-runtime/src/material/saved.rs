@@ -3,8 +3,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::{Deserialize, Serialize};
-
 use super::value::{load_field, save_fields};
 use super::{Material, MaterialError, MaterialRef, Value};
 use crate::library::MaterialHead;
@@ -15,7 +13,8 @@ const FORMAT: u32 = 1;
 const HEAD: &str = "head";
 
 /// A material as serde sees it. It survives added, removed and reordered fields.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SavedMaterial {
     pub format: u32,
     /// The name of its type.

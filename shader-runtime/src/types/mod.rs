@@ -69,12 +69,14 @@ macro_rules! marked_integer {
             $($methods)*
         }
 
+        #[cfg(feature = "serde")]
         impl$(<$marker>)? serde::Serialize for $name$(<$marker>)? {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 self.0.serialize(serializer)
             }
         }
 
+        #[cfg(feature = "serde")]
         impl<'de $(, $marker: 'static)?> serde::Deserialize<'de> for $name$(<$marker>)? {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 <$raw>::deserialize(deserializer).map(bytemuck::cast)

@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use std::{fmt, marker::PhantomData};
 
 use bytemuck::{Pod, Zeroable};
-use serde::{Deserialize, Serialize};
 use shader_layout::fingerprint::Wrapper;
 use shader_layout::{Packing, Run, Shape};
 
@@ -14,8 +13,12 @@ use crate::material::{Assets, Value};
 use crate::{Field, InvalidEnum, PackError, ShaderType};
 
 /// A `bool` of four bytes, for in-place structs. Anything but zero is true. In HLSL it is a `uint`.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(from = "bool", into = "bool")]
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(from = "bool", into = "bool")
+)]
 #[repr(transparent)]
 pub struct Bool32(u32);
 
@@ -24,7 +27,8 @@ pub struct Bool32(u32);
 pub struct DeviceAddress<T>(u64, PhantomData<fn() -> T>);
 
 /// An affine transform in 48 bytes, as ray-tracing instances store it. In HLSL it is a `float3x4`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(transparent)]
 pub struct Transform3x4 {
     pub rows: [[f32; 4]; 3],
@@ -38,7 +42,8 @@ pub struct Pad<const BYTES: usize>([u8; BYTES]);
 macro_rules! normalised {
     ($($(#[$doc:meta])* $name:ident($integer:ty) from $lowest:literal;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         #[repr(transparent)]
         pub struct $name(pub $integer);
 

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use test_build::{Scratch, assert_has, compute, output_of, workspace};
 
-const PUBLISHED: [&str; 8] = ["layout", "macros", "package", "library", "compile", "build", "runtime", "cli"];
+const PUBLISHED: [&str; 9] =
+    ["wire", "layout", "macros", "package", "library", "compile", "build", "runtime", "cli"];
 const MINIMAL: &str = "default-features = false";
 
 /// The README's quick start: each code block that starts with a comment naming its file.

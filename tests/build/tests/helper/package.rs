@@ -1,6 +1,6 @@
 //! The package file.
 
-use shader_runtime::{Package, PackageError, Stage, Target, Variant};
+use shader_runtime::{Package, PackageError, Stage, Target, Variant, package};
 use test_build::{Scratch, compute};
 
 fn project() -> Scratch {
@@ -61,6 +61,32 @@ fn a_package_from_other_structs_is_refused() {
         ours.in_package(&scratch.package()).unwrap_err().to_string(),
         "`a` doesn't match this executable: `A` has changed"
     );
+}
+
+/// The format is postcard's, with fields and variants in the order of their declarations.
+#[test]
+fn each_stored_type_is_encoded_as_its_declaration_reads() {
+    /// Starts each type with every small number, so as to reach all its variants.
+    fn check<T: shader_wire::Decode + serde::de::DeserializeOwned + PartialEq + std::fmt::Debug>() {
+        let mut decoded = 0;
+        for seed in 0..20_000u64 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut bytes = vec![seed as u8 % 16];
+            bytes.extend((0..200).map(|_| rng.u8(..4) * rng.u8(..2)));
+            let value = shader_wire::decode::<T>(&bytes);
+            assert_eq!(value, postcard2::from_bytes(&bytes).ok(), "seed {seed}");
+            decoded += usize::from(value.is_some());
+        }
+        assert!(decoded > 100, "only {decoded} of {} were valid", std::any::type_name::<T>());
+    }
+    check::<package::ProgramInfo>();
+    check::<package::Reflection>();
+    check::<package::Binding>();
+    check::<package::BindingKind>();
+    check::<package::Layout>();
+    check::<shader_runtime::Scalar>();
+    check::<Stage>();
+    check::<Target>();
 }
 
 /// Never rewrite this file: it stands for what users have stored.

@@ -1,6 +1,7 @@
 //! Finding programs and entry points, and permutations.
 
 use shader_build::{Stage, Target};
+use shader_compile::{BufferLayout, CrateTypes, Settings};
 use shader_runtime::Variant;
 use test_build::{Scratch, assert_has, compute};
 
@@ -46,6 +47,36 @@ fn bad_settings_point_at_their_line() {
         &Scratch::new(&[("shaders/shaders.toml", "\u{feff}\r\ntarget = 1")]).errors(),
         &["unknown field `target`", "shaders.toml:2:1"],
     );
+    for (settings, message, place) in [
+        ("targets = \"spirv\"", "expected a list in `[]`, not this string", ":1:11"),
+        ("targets = [\"spirv\", \"metal\"]", "`metal` is not one of spirv, dxil", ":1:21"),
+        ("shader_model = 6.6", "expected a string in quotes, not this float", ":1:16"),
+        ("optimize = 1", "expected `true` or `false`, not this integer", ":1:12"),
+        ("max_root_bytes = -1", "-1 is out of range", ":1:18"),
+        ("layout = \"std430\"", "`std430` is not one of dx, scalar, gl, relaxed", ":1:10"),
+        ("defines.SCALE = 0.5", "in quotes", ":1:17"),
+        ("shifts = 0", "expected a table", ":1:10"),
+        ("[programs.a]\nentry = 1", "unknown field `entry`, expected one of `file`, `entries`", ":2:1"),
+        ("flags = []\nflags = []", "duplicate key", ":2:1"),
+    ] {
+        let errors = Scratch::new(&[("shaders/shaders.toml", settings)]).errors();
+        assert_has(&errors, &[message, &format!("shaders.toml{place}")]);
+    }
+}
+
+#[test]
+fn each_kind_of_setting_is_read() {
+    let text = "layout = 'gl'\nmax_variants = 1_000\ndebug_info = true\nshifts.t = 0x10\n\
+                defines = { A = -2, B = true, C = 'x' }\n\
+                [[crates]]\npath = '../scene'\nfeatures = ['more']\n[programs.a]\ntargets = ['dxil']";
+    let mut expected =
+        Settings { layout: BufferLayout::Gl, max_variants: 1000, debug_info: true, ..Default::default() };
+    expected.shifts.t = 16;
+    expected.defines =
+        [("A", "-2"), ("B", "1"), ("C", "x")].map(|(name, text)| (name.into(), text.into())).into();
+    expected.crates.push(CrateTypes { path: "../scene".into(), features: Some(vec!["more".into()]) });
+    expected.program("a").targets = Some(vec![Target::Dxil]);
+    assert_eq!(Settings::load(&Scratch::new(&[("shaders.toml", text)]).path("")), Ok(expected));
 }
 
 #[test]

@@ -1,14 +1,16 @@
 //! The one value that holds every setting. `docs/settings.md` describes it to users.
 
-use serde::{Deserialize, Serialize};
-use shader_package::{Stage, Target};
-use std::{collections::BTreeMap, path::Path, path::PathBuf};
+mod file;
 
-use crate::{Diagnostic, Location, files};
+use shader_package::{Stage, Target};
+use shader_wire::wire;
+use std::{collections::BTreeMap, path::Path, path::PathBuf, str::FromStr};
+
+use crate::{Diagnostic, files};
+use file::settings_table;
 
 /// How shaders are found and compiled. Paths are relative to the project's root.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// Folders of programs besides the main one. Their programs' names start with the folder's name.
     pub folders: Vec<PathBuf>,
@@ -16,7 +18,6 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub targets: Vec<Target>,
     pub shader_model: String,
-    #[serde(deserialize_with = "define_values")]
     pub defines: BTreeMap<String, String>,
     /// Extra arguments for DXC.
     pub flags: Vec<String>,
@@ -45,10 +46,14 @@ pub struct Settings {
     /// Settings for single programs, by name.
     pub programs: BTreeMap<String, ProgramSettings>,
 }
+settings_table!(Settings {
+    folders, exclude, targets, shader_model, defines with file::defines, flags, include, debug_info, optimize, layout, shifts,
+    max_root_bytes, max_variants, timeout_seconds, max_memory_mb, max_cache_mb, report_uncovered, types,
+    crates, programs,
+});
 
 /// Settings for one program. Lists and defines add to the build's.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProgramSettings {
     /// Its source, if that isn't found by the program's name.
     pub file: Option<PathBuf>,
@@ -57,27 +62,26 @@ pub struct ProgramSettings {
     /// Limits it to these of the build's targets.
     pub targets: Option<Vec<Target>>,
     pub shader_model: Option<String>,
-    #[serde(deserialize_with = "define_values")]
     pub defines: BTreeMap<String, String>,
     pub flags: Vec<String>,
     pub include: Vec<PathBuf>,
     /// The Rust type to check a `cbuffer`, push-constant block or variable against.
     pub pairs: BTreeMap<String, String>,
 }
+settings_table!(ProgramSettings { file, entries, targets, shader_model, defines with file::defines, flags, include, pairs });
 
 /// A dependency whose shared types are used here.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CrateTypes {
     /// The folder that holds its `Cargo.toml`.
     pub path: PathBuf,
     /// Its enabled features, if they aren't just its default ones.
     pub features: Option<Vec<String>>,
 }
+settings_table!(CrateTypes { path, features });
 
 /// DXC's SPIR-V layout modes. Structs in the default kind are the same under all of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BufferLayout {
     /// As on D3D12.
     Dx,
@@ -87,15 +91,37 @@ pub enum BufferLayout {
     /// What DXC does when given no flag.
     Relaxed,
 }
+wire!(
+    enum BufferLayout {
+        Dx,
+        Scalar,
+        Gl,
+        Relaxed,
+    }
+);
 
 /// What is added to a register's number to give its Vulkan binding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shifts {
     pub b: u32,
     pub t: u32,
     pub s: u32,
     pub u: u32,
+}
+settings_table!(Shifts { b, t, s, u });
+
+impl FromStr for BufferLayout {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "dx" => Ok(Self::Dx),
+            "scalar" => Ok(Self::Scalar),
+            "gl" => Ok(Self::Gl),
+            "relaxed" => Ok(Self::Relaxed),
+            _ => Err(format!("`{text}` is not one of dx, scalar, gl, relaxed")),
+        }
+    }
 }
 
 impl Shifts {
@@ -146,46 +172,11 @@ impl Settings {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let text = files::decode(&files::read(&path)?);
-        toml::from_str(&text).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let before = text.get(..span.start).unwrap_or_default();
-            let column = before.rsplit('\n').next().unwrap_or_default().chars().count();
-            let line = before.matches('\n').count() + 1;
-            Diagnostic::error(error.message()).at(Location::new(
-                &files::slashed(&path),
-                &text,
-                line,
-                column,
-                span.len(),
-            ))
-        })
+        file::parse(&files::slashed(&path), &files::decode(&files::read(&path)?))
     }
 
     /// The settings of the program called `name`, to change.
     pub fn program(&mut self, name: &str) -> &mut ProgramSettings {
         self.programs.entry(name.to_owned()).or_default()
     }
-}
-
-/// In a settings file, a define may also be an integer or a bool.
-fn define_values<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<BTreeMap<String, String>, D::Error> {
-    if !reader.is_human_readable() {
-        return BTreeMap::deserialize(reader);
-    }
-    spell_defines(toml::Table::deserialize(reader)?).map_err(serde::de::Error::custom)
-}
-
-fn spell_defines(values: toml::Table) -> Result<BTreeMap<String, String>, String> {
-    let mut defines = BTreeMap::new();
-    for (name, value) in values {
-        let text = match value {
-            toml::Value::String(text) => text,
-            toml::Value::Integer(number) => number.to_string(),
-            toml::Value::Boolean(flag) => u8::from(flag).to_string(),
-            _ => return Err(format!("write the value of `{name}` in quotes")),
-        };
-        defines.insert(name, text);
-    }
-    Ok(defines)
 }
