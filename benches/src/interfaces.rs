@@ -191,7 +191,7 @@ unsafe fn resources(times: &mut Times, gpu: &Headless, count: usize) -> anyhow::
         times.each("SavedMaterial::new", count, |index| Ok(SavedMaterial::new(&cloths[index], &assets)?))?;
     times.each("SavedMaterial::load", count, |index| Ok(saved[index].load::<Cloth>(&mut assets)?))?;
     let debug = times.of("DebugDraw::new", 1, || DebugDraw::new(&heap, count as u32))?;
-    let mut material_buffer = MaterialBuffer::new(&heap);
+    let mut material_buffer = MaterialBuffer::new(&heap)?;
     // SAFETY: only barriers and copies are recorded, and they have run before anything is released.
     unsafe {
         let handles = times

@@ -3,11 +3,12 @@
 mod cargo_costs;
 mod dispatch;
 mod interfaces;
+mod materials;
 mod measure;
+mod reload;
 mod shader_builds;
 mod shader_sets;
 mod tables;
-mod workflow;
 
 mod shaders {
     shader_runtime::include_shaders!();
@@ -23,8 +24,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("rebuild", shader_builds::rebuild),
     ("dispatch", dispatch::recording),
     ("table", tables::on_the_gpu),
-    ("reload", workflow::reload),
-    ("materials", workflow::materials),
+    ("reload", reload::after_a_save),
+    ("materials", materials::updates),
     ("commands", interfaces::commands),
     ("entry-points", interfaces::entry_points),
 ];

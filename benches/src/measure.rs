@@ -53,15 +53,18 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
     samples[samples.len() / 2]
 }
 
-/// The median of each side, sampled in turns so that drift affects them alike.
+/// The median of each side, sampled in shuffled turns so that drift and what ran before affect them alike.
 pub fn in_turns<const SIDES: usize>(
     rounds: usize,
     mut sample: impl FnMut(usize) -> anyhow::Result<f64>,
 ) -> anyhow::Result<[f64; SIDES]> {
-    let mut samples = [const { Vec::new() }; SIDES];
-    for turn in 0..rounds * SIDES {
-        let side = (turn + turn / SIDES) % SIDES;
-        samples[side].push(sample(side)?);
+    let (mut samples, mut rng) = ([const { Vec::new() }; SIDES], fastrand::Rng::with_seed(1));
+    let mut order: [usize; SIDES] = std::array::from_fn(|side| side);
+    for _ in 0..rounds {
+        rng.shuffle(&mut order);
+        for side in order {
+            samples[side].push(sample(side)?);
+        }
     }
     Ok(samples.map(median))
 }

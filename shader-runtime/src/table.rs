@@ -32,6 +32,7 @@ pub trait Table: Field + ShaderData {
     }
 
     /// Unpacks it, unless the words hold a number that is not a variant of its enum.
+    #[inline]
     fn try_unpack(packed: &Self::Bytes) -> Result<Self, InvalidEnum> {
         Self::read(
             bytemuck::cast_slice(std::slice::from_ref(packed)),

@@ -1,5 +1,5 @@
-// Moves changed blocks into the material buffer. Include it, alone, in one program, and give that program's
-// pipeline to `MaterialBuffer::with_scatter`.
+// Moves changed blocks into the material buffer. `MaterialBuffer` has it built in; a renderer on another API can
+// include it, alone, in a program.
 #ifndef SHADER_MATERIAL_SCATTER_HLSLI
 #define SHADER_MATERIAL_SCATTER_HLSLI
 
@@ -11,7 +11,7 @@ DECLARE_ROOT_CONSTANTS(MaterialScatterPassData);
 void CS_main(uint index : SV_DispatchThreadID) {
     MaterialScatterPass pass = CreateMaterialScatterPass(RootConstants);
     if (index >= pass.count) return;
-    uint from = index * 32, to = pass.changes.Load(pass.count * 32 + index * 4);
+    uint from = index * 32, to = pass.changes.Load(pass.count * 32 + index * 4) * 32;
     pass.materials.Store4(to, pass.changes.Load4(from));
     pass.materials.Store4(to + 16, pass.changes.Load4(from + 16));
 }

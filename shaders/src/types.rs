@@ -137,7 +137,7 @@ shared! {
     #[shader_struct(table)]
     #[derive(Debug, PartialEq)]
     pub struct MaterialScatterPass {
-        /// `count` blocks, and then the byte offset of each in `materials`.
+        /// `count` blocks, and then the number of each in `materials`.
         pub changes: RawBuffer,
         pub materials: RwRawBuffer,
         pub count: u32,

@@ -145,7 +145,7 @@ impl<'a> Renderer<'a> {
                     },
                 ),
                 post: PostProcess::new(&heap, &color, size)?,
-                material_buffer: MaterialBuffer::new(&heap),
+                material_buffer: MaterialBuffer::new(&heap)?,
                 barriers: Barriers::new(gpu)?,
                 targets: [color, depth, sky],
                 scene,

@@ -13,6 +13,9 @@ const BLOCK_WORDS: usize = MATERIAL_BLOCK_BYTES / 4;
 /// A shader's byte offsets are 32 bits.
 const MAX_BLOCKS: usize = (u32::MAX as usize) / MATERIAL_BLOCK_BYTES;
 
+/// Few enough instances to stay in the processor's first cache.
+const FETCHED_TOGETHER: usize = 128;
+
 type Result<T> = std::result::Result<T, MaterialError>;
 
 /// The packed instances, in 32-byte blocks, and which of them have changed. Block 0 stays zero, for "none".
@@ -21,15 +24,15 @@ pub struct Materials {
     blocks: Vec<Block>,
     /// Each type's id and name, by shader index.
     types: Vec<(TypeId, &'static str)>,
-    /// The first blocks of the instances, and of those that changed. Bits stay in the processor's cache, so an
-    /// update fetches nothing but the instance.
+    /// The first blocks of the instances. Bits stay in the processor's cache, so an update fetches nothing but
+    /// the instance.
     starts: BlockSet,
-    changed_starts: BlockSet,
     /// By first block, how many other instances refer to one.
     references: Vec<u32>,
     free: FreeBlocks,
-    /// The first block and the block count of each instance that changed.
-    changed: Vec<(u32, u32)>,
+    /// The blocks that changed, each once, as a list and as a set.
+    changed: Vec<u32>,
+    is_changed: BlockSet,
 }
 
 type Block = [u32; BLOCK_WORDS];
@@ -50,10 +53,10 @@ impl Default for Materials {
             blocks: vec![Block::default()],
             types: Vec::new(),
             starts: BlockSet::default(),
-            changed_starts: BlockSet::default(),
             references: vec![0],
             free: FreeBlocks::default(),
-            changed: vec![(0, 1)],
+            changed: vec![0],
+            is_changed: BlockSet(vec![1]),
         }
     }
 }
@@ -77,12 +80,16 @@ impl Materials {
         }
         self.blocks.resize(end, Block::default());
         self.references.resize(end, 0);
-        self.starts.set(block, true);
+        for set in [&mut self.starts, &mut self.is_changed] {
+            set.0.resize(end.div_ceil(64), 0);
+        }
+        self.starts.insert(block);
         self.count_references(&material, block, 1);
         self.store::<M>(block, &packed);
         Ok(MaterialRef::from_block(block))
     }
 
+    #[inline]
     pub fn get<M: Material>(&self, instance: MaterialRef<M>) -> Result<M> {
         let block = instance.block();
         let words = self
@@ -95,6 +102,7 @@ impl Materials {
     }
 
     /// Changes an instance. On an error it stays as it was.
+    #[inline]
     pub fn update<M: Material>(
         &mut self,
         instance: MaterialRef<M>,
@@ -104,12 +112,36 @@ impl Materials {
         let mut new = old;
         change(&mut new);
         let packed = self.prepare(&mut new, old.head_mut().shader_index)?;
-        if bytemuck::cast_slice::<_, u32>(&[packed])
-            != &self.blocks[block as usize..].as_flattened()[..M::WORDS]
-        {
+        let words: &[u32] = bytemuck::cast_slice(std::slice::from_ref(&packed));
+        let stored = &self.blocks[block as usize..].as_flattened()[..M::WORDS];
+        // Compared word by word, the fields that `change` leaves alone cost nothing.
+        if words.iter().zip(stored).fold(0, |differences, (new, old)| differences | new ^ old) != 0 {
             self.count_references(&old, block, -1);
             self.count_references(&new, block, 1);
             self.store::<M>(block, &packed);
+        }
+        Ok(())
+    }
+
+    /// [Updates](Self::update) each of `instances`, telling `change` its position. In a large store this is
+    /// quicker, since it fetches many from memory at once. It stops at the first error.
+    #[inline]
+    pub fn update_each<M: Material>(
+        &mut self,
+        instances: &[MaterialRef<M>],
+        mut change: impl FnMut(usize, &mut M),
+    ) -> Result<()> {
+        for (number, batch) in instances.chunks(FETCHED_TOGETHER).enumerate() {
+            // These reads don't wait for one another, so their cache misses overlap.
+            let read = |instance: &MaterialRef<M>| {
+                self.blocks
+                    .get(instance.block() as usize)
+                    .map_or(0, |block| block[0] ^ block[BLOCK_WORDS - 1])
+            };
+            std::hint::black_box(batch.iter().map(read).fold(0, u32::wrapping_add));
+            for (index, instance) in batch.iter().enumerate() {
+                self.update(*instance, |material| change(number * FETCHED_TOGETHER + index, material))?;
+            }
         }
         Ok(())
     }
@@ -131,13 +163,13 @@ impl Materials {
             return Err(MaterialError::StillReferenced { block, count });
         }
         self.count_references(&material, block, -1);
-        self.starts.set(block, false);
-        self.changed_starts.set(block, false);
+        self.starts.remove(block);
         self.free.give(block, block_count::<M>());
         Ok(material)
     }
 
     /// What the buffer should hold.
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.blocks)
     }
@@ -145,17 +177,24 @@ impl Materials {
     /// The ranges of [`Self::bytes`] that changed since the last call, sorted and merged.
     pub fn take_changes(&mut self) -> Vec<Range<usize>> {
         self.changed.sort_unstable();
-        let mut ranges: Vec<Range<usize>> = Vec::with_capacity(self.changed.len());
-        for (block, count) in self.changed.drain(..) {
-            self.changed_starts.set(block, false);
-            let range =
-                block as usize * MATERIAL_BLOCK_BYTES..(block + count) as usize * MATERIAL_BLOCK_BYTES;
-            match ranges.last_mut() {
-                Some(last) if last.end >= range.start => last.end = last.end.max(range.end),
-                _ => ranges.push(range),
-            }
-        }
+        let bytes = |run: &[u32]| {
+            run[0] as usize * MATERIAL_BLOCK_BYTES..(run[0] as usize + run.len()) * MATERIAL_BLOCK_BYTES
+        };
+        let ranges = self.changed.chunk_by(|block, next| block + 1 == *next).map(bytes).collect();
+        self.forget_changes();
         ranges
+    }
+
+    /// The blocks that changed, in no order.
+    #[cfg(feature = "vulkan")]
+    pub(crate) fn changed_blocks(&self) -> &[u32] {
+        &self.changed
+    }
+
+    pub(crate) fn forget_changes(&mut self) {
+        for block in self.changed.drain(..) {
+            self.is_changed.remove(block);
+        }
     }
 
     fn known_index<M: Material>(&self) -> Option<u32> {
@@ -169,6 +208,7 @@ impl Materials {
     }
 
     /// Packs a material, if all that it refers to is here.
+    #[inline]
     fn prepare<M: Material>(&self, material: &mut M, shader_index: u32) -> Result<M::Bytes> {
         material.head_mut().shader_index = shader_index;
         let mut outcome = material.try_pack().map_err(MaterialError::Pack);
@@ -182,6 +222,7 @@ impl Materials {
         outcome
     }
 
+    #[inline]
     fn count_references<M: Material>(&mut self, material: &M, own_block: u32, step: i32) {
         material.visit(&mut |reference| match reference {
             Reference::Material { block, .. } if block != own_block => {
@@ -192,12 +233,14 @@ impl Materials {
         });
     }
 
+    #[inline]
     fn store<M: Material>(&mut self, block: u32, packed: &M::Bytes) {
         self.blocks[block as usize..].as_flattened_mut()[..M::WORDS]
             .copy_from_slice(bytemuck::cast_slice(std::slice::from_ref(packed)));
-        if !self.changed_starts.contains(block) {
-            self.changed_starts.set(block, true);
-            self.changed.push((block, block_count::<M>()));
+        for block in block..block + block_count::<M>() {
+            if self.is_changed.insert(block) {
+                self.changed.push(block);
+            }
         }
     }
 }
@@ -208,13 +251,16 @@ impl BlockSet {
         self.0.get(block as usize / 64).is_some_and(|bits| bits >> (block % 64) & 1 == 1)
     }
 
+    /// Says whether it is new.
     #[inline]
-    fn set(&mut self, block: u32, is_member: bool) {
-        let (index, bit) = (block as usize / 64, block % 64);
-        if index >= self.0.len() {
-            self.0.resize(index + 1, 0);
-        }
-        self.0[index] = self.0[index] & !(1 << bit) | u64::from(is_member) << bit;
+    fn insert(&mut self, block: u32) -> bool {
+        let (bits, bit) = (&mut self.0[block as usize / 64], 1 << (block % 64));
+        std::mem::replace(bits, *bits | bit) & bit == 0
+    }
+
+    #[inline]
+    fn remove(&mut self, block: u32) {
+        self.0[block as usize / 64] &= !(1 << (block % 64));
     }
 }
 

@@ -44,7 +44,7 @@ pub use graphics::{Attachments, GraphicsState};
 pub use headless::{Headless, HeadlessOptions};
 pub use heap::{Heap, HeapCapacity, Registrable};
 pub use layout::SetLayout;
-pub use material_buffer::{MaterialBuffer, SCATTER_ROOT};
+pub use material_buffer::MaterialBuffer;
 pub use materials::{MaterialPass, SURFACE_ROOT, SurfaceStages};
 pub use memory::{Buffer, BufferSlice, DeviceBuffer, Image, ImageDesc, ImageView};
 pub use pipeline::Pipeline;

@@ -23,7 +23,7 @@ fn textures_scale_their_factors_and_a_mirror_shows_each_face_of_the_sky() {
         let (heap, mut store, texel) = (small_heap(gpu)?, Materials::default(), vec4(0.2, 0.6, 0.8, 0.4));
         let faces = [0.0, 0.2, 0.4, 0.6, 0.8, 1.0].map(|red| vec4(red, 1.0 - red, 0.2, 0.0));
         let (mut buffer, desc) =
-            (MaterialBuffer::new(&heap), ImageDesc::new_2d(COLOR, [1, 1], vk::ImageUsageFlags::SAMPLED));
+            (MaterialBuffer::new(&heap)?, ImageDesc::new_2d(COLOR, [1, 1], vk::ImageUsageFlags::SAMPLED));
         // SAFETY: every device can sample this format, and all that the draw uses outlives it.
         let pixels = unsafe {
             let image = Image::new(gpu, desc)?;

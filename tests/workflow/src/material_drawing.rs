@@ -31,7 +31,7 @@ fn frames_in_flight(
     changes: &[&dyn Fn(&mut Materials) -> Outcome],
 ) -> Outcome<(Vec<RawBuffer>, Vec<[f32; 2]>)> {
     let (heap, mut store) = (small_heap(gpu)?, Materials::default());
-    let (mut buffer, seen) = (MaterialBuffer::new(&heap), Buffer::<f32>::zeroed(gpu, 3 * changes.len())?);
+    let (mut buffer, seen) = (MaterialBuffer::new(&heap)?, Buffer::<f32>::zeroed(gpu, 3 * changes.len())?);
     store.insert(Primer::default())?;
     store.insert(Primer::default())?;
     // SAFETY: the shader reads blocks that exist, and all that it uses outlives the run.
@@ -90,13 +90,14 @@ fn only_the_listed_changes_are_uploaded() {
 }
 
 #[test]
-fn scattered_changes_reach_the_buffer_with_and_without_the_pipeline() {
+fn scattered_changes_reach_the_buffer_by_dispatch_by_copy_and_with_a_full_heap() {
     const BLOCKS: u32 = 300;
     on_device(|gpu| {
-        for has_scatter in [false, true] {
+        for (has_scatter, is_full) in [(false, false), (true, false), (true, true)] {
             let (heap, mut store) = (small_heap(gpu)?, Materials::default());
             let seen = Buffer::<f32>::zeroed(gpu, 3 * BLOCKS as usize)?;
-            let mut buffer = MaterialBuffer::new(&heap);
+            let mut buffer =
+                if has_scatter { MaterialBuffer::new(&heap)? } else { MaterialBuffer::copying(&heap) };
             (1..BLOCKS).try_for_each(|_| store.insert(Primer::default()).map(drop))?;
             let mut expected = Vec::new();
             // SAFETY: the shader reads blocks that exist, and all that it uses outlives the run.
@@ -104,13 +105,10 @@ fn scattered_changes_reach_the_buffer_with_and_without_the_pipeline() {
                 let (factory, opacities) =
                     (PipelineFactory::new(gpu).with_heap(&heap), heap.register(seen.slice())?);
                 let reader = factory.create(PipelineDesc::compute(programs::READ_HEADS))?;
-                if has_scatter {
-                    buffer = buffer.with_scatter(factory.create(PipelineDesc::compute(programs::SCATTER))?);
-                }
                 gpu.run(|commands| {
                     for frame in 0..3 {
                         // Runs of one block, and then of two.
-                        for block in (1..BLOCKS).filter(|block| block % 3 < frame) {
+                        for block in (1..BLOCKS).rev().filter(|block| block % 3 < frame) {
                             fade(&mut store, block, (frame * BLOCKS + block) as f32)?;
                         }
                         expected.extend(
@@ -120,6 +118,7 @@ fn scattered_changes_reach_the_buffer_with_and_without_the_pipeline() {
                                 .map(|block| f32::from_ne_bytes(block[8..12].try_into().unwrap())),
                         );
                         let materials = buffer.upload(commands, &mut store)?;
+                        while is_full && heap.register::<RawBuffer>(seen.slice().bytes()).is_ok() {}
                         heap.bind(commands, reader.bind_point());
                         reader.bind(commands);
                         reader.dispatch(
@@ -190,7 +189,7 @@ fn layers(
     // These serve as indices, as each draw's instance, and from the second on, as the count.
     let numbers = Buffer::new(gpu, &[0u32, 1, 2])?;
     let arguments = Buffer::new(gpu, &[if uses_mesh_stage { [1u32, 1, 1, 0] } else { [3, 1, 0, 0] }])?;
-    let (mut buffer, mut stages) = (MaterialBuffer::new(&heap), SurfaceStages::new(gpu, programs::STAGES));
+    let (mut buffer, mut stages) = (MaterialBuffer::new(&heap)?, SurfaceStages::new(gpu, programs::STAGES));
     stages.uses_mesh_stage = uses_mesh_stage;
     // SAFETY: every index is in range, and all that the draws use outlives them.
     let pixels = unsafe {

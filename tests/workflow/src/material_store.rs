@@ -150,6 +150,21 @@ fn only_real_changes_are_listed() -> Outcome {
 }
 
 #[test]
+fn a_batch_updates_in_order_and_stops_at_a_missing_instance() -> Outcome {
+    let mut store = Materials::default();
+    let mut all = (0..300).map(|_| store.insert(Primer::default())).collect::<Result<Vec<_>, _>>()?;
+    all.reverse();
+    store.take_changes();
+    all[290] = MaterialRef::from_block(1000);
+    let outcome = store.update_each(&all, |index, primer| primer.shade = index as f32 + 1.0);
+    assert_eq!(outcome, Err(MaterialError::NoSuchInstance { material: "Primer", block: 1000 }));
+    let shade = |index: usize| store.get(all[index]).map(|primer| primer.shade);
+    assert_eq!([shade(0)?, shade(200)?, shade(289)?, shade(291)?], [1.0, 201.0, 290.0, 0.0]);
+    assert_eq!(store.take_changes(), std::slice::from_ref(&(11 * 32..301 * 32)));
+    Ok(())
+}
+
+#[test]
 fn reflection_gives_docs_limits_and_defaults() -> Outcome {
     let [color, roughness, _, _, grain, ..] = Paint::FIELDS else { panic!("too few fields") };
     assert_eq!(

@@ -105,3 +105,21 @@ fn a_stored_package_of_format_1_opens_whole() {
     // Fingerprints are stored too, so they must keep their values.
     assert_eq!(package.programs()[0].root, project().package().programs()[0].root);
 }
+
+/// Run it with `REGENERATE=1` after changing the shader.
+#[test]
+fn the_runtimes_scatter_program_is_what_its_source_compiles_to() {
+    const PATH: &str = "../../shader-runtime/src/vulkan/material_scatter.pkg";
+    /// The DXC that `cargo shader setup` installs. Another gives other code, with the same interface.
+    const PINNED_DXC: u128 = 0x91c4_3a4a_498e_07b4_11a0_e2c1_c439_65ed;
+    let scratch =
+        Scratch::new(&[("shaders/material_scatter.hlsl", "#include \"shader/material_scatter.hlsli\"")]);
+    let fresh = scratch.package();
+    if std::env::var_os("REGENERATE").is_some() {
+        std::fs::write(PATH, fresh.as_bytes()).unwrap();
+    }
+    let embedded = Package::load(PATH).unwrap();
+    assert_eq!(embedded.programs(), fresh.programs());
+    let dxc = shader_compile::dxc::locate().unwrap().digest(&scratch.path("digests")).unwrap();
+    assert!(dxc != PINNED_DXC || embedded.as_bytes() == fresh.as_bytes(), "{PATH} is out of date");
+}

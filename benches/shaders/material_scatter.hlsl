@@ -1,1 +1,0 @@
-#include "shader/material_scatter.hlsli"
