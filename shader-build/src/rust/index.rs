@@ -1,13 +1,12 @@
 //! Every item of every crate, with its module and whether it is compiled, and lookup by name.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use proc_macro2::Span;
 use shader_compile::Location;
 use shader_compile::files::{self, Digest};
-use syn::{Attribute, Expr, Lit, Meta, parse::Parser};
 
 use super::Configuration;
 use super::imports::{self, Import};
@@ -46,30 +45,20 @@ pub(super) enum Found {
 }
 
 pub(super) struct Index<'a> {
-    root: &'a Path,
-    crates: &'a [Crate],
+    pub root: &'a Path,
+    pub crates: &'a [Crate],
     pub files: Vec<(SourceFile, Vec<Item>)>,
     pub entries: Vec<Entry>,
     pub consulted: RefCell<BTreeSet<String>>,
     /// By entry.
     pub traces: RefCell<Vec<Trace>>,
     identities: Vec<OnceCell<Digest>>,
-    by_name: HashMap<String, Vec<usize>>,
-    imports_by_module: HashMap<Vec<String>, Vec<usize>>,
-}
-
-/// A file that is to be read as a module.
-struct Visit {
-    path: String,
-    crate_index: usize,
-    module: Vec<String>,
-    presence: Presence,
-    /// Where its own `mod name;` look, ending in `/`.
-    children: String,
+    pub by_name: HashMap<String, Vec<usize>>,
+    pub imports_by_module: HashMap<Vec<String>, Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
-    pub fn new(root: &'a Path, crates: &'a [Crate], mut known: HashMap<String, SourceFile>) -> Self {
+    pub fn new(root: &'a Path, crates: &'a [Crate], known: HashMap<String, SourceFile>) -> Self {
         let (consulted, traces, identities, by_name, imports_by_module) = Default::default();
         let mut index = Self {
             root,
@@ -82,46 +71,7 @@ impl<'a> Index<'a> {
             by_name,
             imports_by_module,
         };
-        let mut visits = Vec::new();
-        for (crate_index, one) in crates.iter().enumerate() {
-            let top = one.configuration.library.clone().unwrap_or_else(|| "crate".into());
-            for path in &one.paths {
-                let inside = path.strip_prefix(&one.source_folder);
-                let segments: Vec<&str> = inside.unwrap_or(path).trim_end_matches(".rs").split('/').collect();
-                let is_root = inside.is_some()
-                    && matches!(segments[..], ["lib"] | ["main"] | ["bin", _] | ["bin", _, "main"]);
-                let presence = match (is_root, crate_index == 0 || segments == ["lib"]) {
-                    (true, true) => Presence::Compiled,
-                    (true, false) => Presence::TestOnly,
-                    (false, _) => Presence::Unreached,
-                };
-                let named = segments
-                    .iter()
-                    .filter(|segment| !is_root && **segment != "mod")
-                    .map(|segment| segment.to_string());
-                let children = if is_root { folder_of(path) } else { children_of(path) };
-                visits.push(Visit {
-                    path: path.clone(),
-                    crate_index,
-                    module: [top.clone()].into_iter().chain(named).collect(),
-                    presence,
-                    children,
-                });
-            }
-        }
-        // A file counts as the best way it is reached, and as unreached only if there is none.
-        let mut queues: [Vec<Visit>; 4] = Default::default();
-        let rank = |visit: &Visit| [0, 3, 1, 2][visit.presence as usize];
-        visits.into_iter().rev().for_each(|visit| queues[rank(&visit)].push(visit));
-        let mut seen = HashSet::new();
-        while let Some(visit) = queues.iter_mut().find_map(Vec::pop) {
-            if seen.insert(visit.path.clone())
-                && let Some(file) = SourceFile::open(root, &visit.path, visit.crate_index, &mut known)
-            {
-                index.files.push(file);
-                index.add_last_file(&visit).into_iter().for_each(|child| queues[rank(&child)].push(child));
-            }
-        }
+        index.add_modules(known);
         index.identities.resize(index.entries.len(), OnceCell::new());
         index.traces.get_mut().resize(index.entries.len(), Trace::default());
         index
@@ -271,104 +221,6 @@ impl<'a> Index<'a> {
             .filter(|item| item.text.contains(name) || item.text.contains('*'));
         items.flat_map(|item| imports::parse(&item.text)).collect()
     }
-
-    /// Adds the entries of the file just read, and gives the files of its modules.
-    fn add_last_file(&mut self, visit: &Visit) -> Vec<Visit> {
-        let (file, configuration) = (self.files.len() - 1, &self.crates[visit.crate_index].configuration);
-        let items = &self.files[file].1;
-        let inner = |parent: Option<usize>| {
-            let conditions =
-                items.iter().filter(|item| item.kind == ItemKind::InnerCondition && item.parent == parent);
-            conditions.map(|item| read_conditions(configuration, item).0).max().unwrap_or(Presence::Compiled)
-        };
-        let top = (visit.presence.max(inner(None)), visit.module.clone(), visit.children.clone());
-        let (mut scopes, mut children) =
-            (HashMap::<usize, (Presence, Vec<String>, String)>::new(), Vec::new());
-        for (index, item) in items.iter().enumerate() {
-            let (around, module, folder) = item.parent.map_or(&top, |parent| &scopes[&parent]);
-            let (own, path) = read_conditions(configuration, item);
-            let presence = own.max(*around);
-            let inside = || [&module[..], std::slice::from_ref(&item.name)].concat();
-            match item.kind {
-                ItemKind::Impl => drop(scopes.insert(index, (presence, module.clone(), folder.clone()))),
-                ItemKind::InlineModule => {
-                    let folder = format!("{folder}{}/", path.as_ref().unwrap_or(&item.name));
-                    scopes.insert(index, (presence.max(inner(Some(index))), inside(), folder));
-                }
-                ItemKind::FileModule => {
-                    let base = if path.is_some() && item.parent.is_none() {
-                        folder_of(&visit.path)
-                    } else {
-                        folder.clone()
-                    };
-                    let options = path.clone().map_or_else(
-                        || vec![format!("{}.rs", item.name), format!("{}/mod.rs", item.name)],
-                        |path| vec![path],
-                    );
-                    children.extend(options.iter().map(|option| {
-                        let found = files::slashed(&files::tidy(&Path::new(&base).join(option)));
-                        let children = if path.is_some() { folder_of(&found) } else { children_of(&found) };
-                        Visit {
-                            path: found,
-                            crate_index: visit.crate_index,
-                            module: inside(),
-                            presence,
-                            children,
-                        }
-                    }));
-                }
-                ItemKind::InnerCondition => {}
-                kind => {
-                    if kind == ItemKind::Use && presence <= Presence::Unreached {
-                        self.imports_by_module.entry(module.clone()).or_default().push(self.entries.len());
-                    } else if kind != ItemKind::Use {
-                        self.by_name.entry(item.name.clone()).or_default().push(self.entries.len());
-                    }
-                    let owner = item
-                        .parent
-                        .map(|parent| &items[parent])
-                        .filter(|parent| parent.kind == ItemKind::Impl);
-                    self.entries.push(Entry {
-                        file,
-                        item: index,
-                        presence,
-                        module: module.clone(),
-                        owner: owner.map(|owner| owner.name.clone()),
-                    });
-                }
-            }
-        }
-        children
-    }
-}
-
-/// Whether an item's own attributes keep it, and its `#[path]`.
-fn read_conditions(configuration: &Configuration, item: &Item) -> (Presence, Option<String>) {
-    if item.conditions.is_empty() {
-        return (Presence::Compiled, None);
-    }
-    let mut attributes = Attribute::parse_outer.parse_str(&item.conditions).unwrap_or_default();
-    let is_for_tests = || {
-        item.conditions
-            .split(|character: char| !character.is_alphanumeric() && character != '"')
-            .any(|word| matches!(word, "test" | "doctest"))
-    };
-    let presence = if configuration.apply(&mut attributes) {
-        Presence::Compiled
-    } else if is_for_tests() {
-        Presence::TestOnly
-    } else {
-        Presence::ConfiguredOut
-    };
-    let path = attributes.iter().find_map(|attribute| match &attribute.meta {
-        Meta::NameValue(syn::MetaNameValue {
-            path,
-            value: Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }),
-            ..
-        }) if path.is_ident("path") => Some(text.value()),
-        _ => None,
-    });
-    (presence, path)
 }
 
 /// The module that `qualifier` names, seen from `module`.
@@ -383,12 +235,4 @@ fn absolute(module: &[String], qualifier: &[String]) -> Vec<String> {
         }
     }
     path
-}
-
-fn folder_of(path: &str) -> String {
-    path[..path.rfind('/').map_or(0, |at| at + 1)].into()
-}
-
-fn children_of(path: &str) -> String {
-    if path.ends_with("/mod.rs") { folder_of(path) } else { format!("{}/", path.trim_end_matches(".rs")) }
 }

@@ -7,6 +7,7 @@ mod configuration;
 mod evaluate;
 mod imports;
 mod index;
+mod modules;
 mod number;
 mod recall;
 mod resolve;

@@ -327,11 +327,12 @@ fn list_crates(project: &Project, own: &Configuration) -> Result<(Vec<Crate>, Ve
             if full.is_file() {
                 paths.push(name);
             } else if full.is_dir() || *place == source {
+                let separator = if name.is_empty() { "" } else { "/" };
                 paths.extend(
                     files::walk(&full)?
                         .iter()
                         .filter(|path| path.ends_with(".rs"))
-                        .map(|path| [&name, "/", path].concat()),
+                        .map(|path| [&name, separator, path].concat()),
                 );
             } else {
                 return Err(Diagnostic::error(format!(

@@ -30,6 +30,28 @@ fn cfg_is_honoured_on_modules_items_and_fields() {
 }
 
 #[test]
+fn modules_are_followed_from_each_root_and_other_folders_are_searched() {
+    // A file that no `mod` was seen to lead to would get a header.
+    let declare = |name| format!("#[shader_struct] struct {name} {{ x: f32 }}");
+    let scratch = Scratch::new(&[
+        ("src/lib.rs", "mod a; #[path = \"../other\"] mod b { #[cfg(test)] mod off; }"),
+        ("src/a/mod.rs", "mod inner { #[cfg(test)] mod off; }"),
+        ("src/a/inner/off.rs", &declare("OffInline")),
+        ("other/off.rs", &declare("OffElsewhere")),
+        ("src/bin/tool/main.rs", "#[cfg(test)] mod off;"),
+        ("src/bin/tool/off.rs", &declare("OffInBinary")),
+        ("loose.rs", "#[shader_struct] struct Loose { x: f32 }"),
+        ("shaders/shaders.toml", "types = [\".\"]"),
+    ]);
+    scratch.build();
+    let has_header = |name| scratch.path(&format!("out/shaders/include/generated/{name}.hlsli")).exists();
+    assert_eq!(
+        ["OffInline", "OffElsewhere", "OffInBinary", "Loose"].map(has_header),
+        [false, false, false, true]
+    );
+}
+
+#[test]
 fn aliases_imports_and_constants_are_followed() {
     let scratch = rust(
         "mod a { pub const N: usize = 2; pub type Colour = [f32; super::b::N]; }
