@@ -2,7 +2,7 @@
 
 use shader_package::Donor;
 
-use crate::manifest::{Changes, Dependencies, Manifest, Memo};
+use crate::manifest::{Changes, Dependencies, Manifest, Memo, Survey};
 use crate::{ProgramSource, files};
 
 /// An earlier build, and what has changed since.
@@ -29,7 +29,7 @@ impl<'a> Carrier<'a> {
     /// Gives `None` if nothing of the earlier build can be used.
     pub fn new(previous: Previous<'a>) -> Option<Self> {
         let Previous { manifest, ref changes, package } = previous;
-        if changes.sources.is_none() || files::digest(package) != manifest.package {
+        if changes.survey.is_none() || files::digest(package) != manifest.package {
             return None;
         }
         let mut ahead: Vec<Memo> = shader_wire::decode(&manifest.memos)?;
@@ -38,9 +38,9 @@ impl<'a> Carrier<'a> {
         Some(Self { donor, previous, ahead, replaced: Vec::new(), carried: 0, moved })
     }
 
-    /// The project's sources as they are now.
-    pub fn take_sources(&mut self) -> Vec<ProgramSource> {
-        self.previous.changes.sources.take().unwrap_or_default()
+    /// The survey that the changes were found with.
+    pub fn take_survey(&mut self) -> Option<Survey> {
+        self.previous.changes.survey.take()
     }
 
     /// The memo of `source` if it still holds, with its dependencies added to `now`. Sources come sorted by name.

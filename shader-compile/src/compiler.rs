@@ -13,10 +13,10 @@ use crate::commands::{self, CommandLine};
 use crate::files::{self, Digest};
 use crate::inputs::Digests;
 use crate::job::{Artifact, CompiledEntry, Findings};
-use crate::manifest::{Basis, Dependencies, Dependency, Manifest, Memo, digest_sources};
+use crate::manifest::{Dependencies, Dependency, Manifest, Memo, Survey};
 use crate::plan::Plan;
 use crate::worker::{Pool, Session};
-use crate::{Diagnostic, Diagnostics, Inputs, Project, discover, dxc};
+use crate::{Diagnostic, Diagnostics, Inputs, Project, dxc};
 
 /// Compiles projects. It keeps its workers warm, so keep it for as long as there may be more to compile.
 pub struct Compiler {
@@ -109,9 +109,8 @@ impl Compiler {
         previous: Option<Previous>,
     ) -> Result<Output, Diagnostics> {
         let mut carrier = previous.filter(|_| !self.force && !self.lists_commands).and_then(Carrier::new);
-        let sources =
-            carrier.as_mut().map_or_else(|| discover(project), |carrier| Ok(carrier.take_sources()))?;
-        let identity = (Basis::new(project, &sources)?, digest_sources(&sources));
+        let Survey { sources, identity } =
+            carrier.as_mut().and_then(Carrier::take_survey).map_or_else(|| Survey::new(project), Ok)?;
         let (mut diagnostics, mut dependencies) = (Diagnostics::default(), Dependencies::default());
         // By source: its memo if it is carried over, and otherwise the next of the plans.
         let (mut carried, mut plans) = (Vec::new(), Vec::new());
@@ -130,7 +129,7 @@ impl Compiler {
         }
 
         let mut artifacts = HashMap::new();
-        let (records, statistics) = self.run_plans(project, identity.0.toolchain, &plans, &mut artifacts)?;
+        let (records, statistics) = self.run_plans(project, identity.toolchain, &plans, &mut artifacts)?;
         let mut assembler = Assembler::new(project, model, &artifacts);
         let (mut built, mut memos, mut commands) = (plans.iter().zip(&records), Vec::new(), Vec::new());
         for memo in carried {
@@ -171,15 +170,14 @@ impl Compiler {
     /// Starts a worker and has it compile one program, so that the first real build is as quick as later ones.
     pub fn warm_up(&mut self, project: &Project, model: &Model) {
         let mut attempt = || {
-            let sources = discover(project)?;
-            let toolchain = Basis::new(project, &sources)?.toolchain;
+            let Survey { sources, identity } = Survey::new(project)?;
             let plan = sources.into_iter().find_map(|source| {
                 Plan::new(project, model, source).ok().filter(|plan| !plan.units.is_empty())
             });
             let session = Session {
                 project: project.clone(),
                 dxc: dxc::locate()?.library,
-                toolchain,
+                toolchain: identity.toolchain,
                 ignores_cache: true,
             };
             plan.iter().for_each(|plan| {

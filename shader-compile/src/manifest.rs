@@ -11,23 +11,29 @@ use crate::{Diagnostic, Diagnostics, ProgramReport, ProgramSource, Project, REVI
 /// Everything that decided a whole build.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Manifest {
-    basis: Basis,
-    sources: Digest,
+    identity: Identity,
     pub(crate) package: Digest,
     pub(crate) dependencies: Vec<Dependency>,
     outside: Vec<String>,
     /// A [`Memo`] for each source. They stay encoded until something has changed.
     pub(crate) memos: Vec<u8>,
 }
-wire!(struct Manifest { basis, sources, package, dependencies, outside, memos });
+wire!(struct Manifest { identity, package, dependencies, outside, memos });
 
-/// What every program depends on.
+/// What decides a build, besides the files that it reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Basis {
+pub(crate) struct Identity {
     settings: Digest,
     pub toolchain: Digest,
+    sources: Digest,
 }
-wire!(struct Basis { settings, toolchain });
+wire!(struct Identity { settings, toolchain, sources });
+
+/// A project's sources as they are now.
+pub(crate) struct Survey {
+    pub sources: Vec<ProgramSource>,
+    pub identity: Identity,
+}
 
 /// Something that was looked for, and what was found.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,8 +64,8 @@ wire!(struct Memo { source, dependencies, report, diagnostics, is_broken_header 
 
 /// How a project differs from a [`Manifest`].
 pub struct Changes {
-    /// The sources, unless every program must be built again.
-    pub(crate) sources: Option<Vec<ProgramSource>>,
+    /// `None` if every program must be built again.
+    pub(crate) survey: Option<Survey>,
     has_same_sources: bool,
     /// By dependency.
     pub(crate) is_stale: Vec<bool>,
@@ -102,11 +108,13 @@ impl Manifest {
 
     /// What has changed, if the model is the same and so is every file whose name isn't suspect.
     pub fn file_changes(&self, project: &Project, is_suspect: &dyn Fn(&str) -> bool) -> Changes {
-        let sources = discover(project).ok().filter(|sources| Basis::new(project, sources) == Ok(self.basis));
-        let has_same_sources = sources.as_ref().is_some_and(|now| digest_sources(now) == self.sources);
+        let survey = Survey::new(project).ok().filter(|Survey { identity: now, .. }| {
+            (now.settings, now.toolchain) == (self.identity.settings, self.identity.toolchain)
+        });
+        let has_same_sources = survey.as_ref().is_some_and(|now| now.identity == self.identity);
         let mut is_stale = vec![false; self.dependencies.len()];
         self.mark_files(&mut is_stale, project, is_suspect);
-        Changes { sources, has_same_sources, is_stale }
+        Changes { survey, has_same_sources, is_stale }
     }
 
     fn mark_files(&self, is_stale: &mut [bool], project: &Project, is_suspect: &dyn Fn(&str) -> bool) {
@@ -132,7 +140,7 @@ impl Manifest {
 
     pub(crate) fn new(
         project: &Project,
-        (basis, sources): (Basis, Digest),
+        identity: Identity,
         dependencies: Vec<Dependency>,
         memos: &[Memo],
         package: &[u8],
@@ -152,7 +160,7 @@ impl Manifest {
             }
         }
         let (package, memos) = (files::digest(package), shader_wire::encode(&memos));
-        Self { basis, sources, package, dependencies, outside, memos }
+        Self { identity, package, dependencies, outside, memos }
     }
 }
 
@@ -163,14 +171,17 @@ impl Changes {
     }
 }
 
-impl Basis {
-    pub fn new(project: &Project, sources: &[ProgramSource]) -> Result<Self, Diagnostic> {
+impl Survey {
+    pub fn new(project: &Project) -> Result<Self, Diagnostic> {
+        let sources = discover(project)?;
         // A crate that only declares types needs no DXC.
         let dxc = if sources.is_empty() { 0 } else { dxc::locate()?.digest(&project.cache_dir)? };
-        Ok(Self {
+        let identity = Identity {
             settings: files::digest_of(&(&project.folder, &project.settings)),
             toolchain: files::digest_of(&(dxc, REVISION, shader_package::FORMAT_VERSION)),
-        })
+            sources: files::digest_of(&sources),
+        };
+        Ok(Self { sources, identity })
     }
 }
 
@@ -187,10 +198,6 @@ impl Dependencies {
         let is_source = |index: &u32| matches!(&self.list[*index as usize], Dependency::File(name, Some(_)) if *name == source.file);
         memos.iter().any(|memo| memo.source != *source && memo.dependencies.iter().any(is_source))
     }
-}
-
-pub(crate) fn digest_sources(sources: &[ProgramSource]) -> Digest {
-    files::digest_of(&sources)
 }
 
 /// Whether the build may write this file itself. A shader can also reach the copy of the headers in `header_dir`.

@@ -46,7 +46,7 @@ impl Package {
         let directory = Directory::read(bytes)?;
         let mut words = vec![0u32; bytes.len().div_ceil(4)];
         bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        let package = Self::open(words.into(), directory)?;
+        let package = Self::open(words.into(), directory);
         let stored: &[u8] = bytemuck::cast_slice(&package.0.words);
         for (range, record) in package.0.blobs.iter().zip(&package.0.index.blobs) {
             let padding = &stored[range.end..range.end.next_multiple_of(BLOB_ALIGN)];
@@ -60,10 +60,21 @@ impl Package {
         Ok(package)
     }
 
-    /// Opens a package that is part of the executable, in place. Only its index is checked, so that start-up
+    /// Opens a package that is part of the executable, in place. Its code is not checked, so that start-up
     /// doesn't read shaders it may never use.
     pub fn from_static(words: &'static [u32]) -> Result<Self, PackageError> {
-        Self::open(words.into(), Directory::read(bytemuck::cast_slice(words))?)
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        let directory = Directory::read(bytes)?;
+        let (Directory { index, blobs }, mut is_checked) = (&directory, vec![false; directory.blobs.len()]);
+        for shader in &index.shaders {
+            let blob = shader.reflection as usize;
+            if !std::mem::replace(&mut is_checked[blob], true)
+                && checksum(&bytes[blobs[blob].clone()]) != index.blobs[blob].checksum
+            {
+                return Err(PackageError::Corrupt("its reflection fails its checksum"));
+            }
+        }
+        Ok(Self::open(words.into(), directory))
     }
 
     /// The whole file, to save or ship.
@@ -162,19 +173,9 @@ impl Package {
         self.0.reflections[blob].get_or_init(decode).as_deref()
     }
 
-    fn open(words: Cow<'static, [u32]>, Directory { index, blobs }: Directory) -> Result<Self, PackageError> {
-        let bytes: &[u8] = bytemuck::cast_slice(&words);
-        let mut is_reflection = vec![false; blobs.len()];
-        for shader in &index.shaders {
-            let blob = shader.reflection as usize;
-            if !std::mem::replace(&mut is_reflection[blob], true)
-                && checksum(&bytes[blobs[blob].clone()]) != index.blobs[blob].checksum
-            {
-                return Err(PackageError::Corrupt("its reflection fails its checksum"));
-            }
-        }
+    fn open(words: Cow<'static, [u32]>, Directory { index, blobs }: Directory) -> Self {
         let reflections = vec![OnceLock::new(); blobs.len()];
-        Ok(Self(Arc::new(Contents { words, index, blobs, reflections })))
+        Self(Arc::new(Contents { words, index, blobs, reflections }))
     }
 }
 
