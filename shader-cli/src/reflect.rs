@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use serde::Serialize;
-use serde_json::json;
 use shader_compile::{CommandLine, Compiler, Stage, Target};
 use shader_runtime::package::{BindingRole, Layout, Varying};
 use shader_runtime::{Reflection, SamplerPreset};
@@ -23,6 +22,15 @@ struct Reflected<'a> {
     reflection: &'a Reflection,
     /// The samplers whose names give a preset.
     sampler_presets: Vec<(&'a str, String)>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    program: &'a str,
+    variant: &'a str,
+    target: Target,
+    entry: &'a str,
+    arguments: &'a [String],
 }
 
 pub fn run(source: &Source, format: Format) -> anyhow::Result<()> {
@@ -60,7 +68,7 @@ pub fn commands(source: &Source, format: Format) -> anyhow::Result<()> {
     };
     let root = quote(&workspace.saved.project.root.to_string_lossy());
     let report = output.commands.iter().map(|CommandLine { program, variant, target, entry, arguments }| {
-        json!({ "program": program, "variant": variant, "target": target, "entry": entry, "arguments": arguments })
+        Listed { program, variant, target: *target, entry, arguments }
     });
     format.print(&report.collect::<Vec<_>>(), |_| {
         format!("cd {root}\n") + &output.commands.iter().map(line).collect::<String>()

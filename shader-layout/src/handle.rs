@@ -2,6 +2,7 @@
 
 /// What a handle refers to. Each is named as its Rust type is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum HandleKind {
     Texture2D,
     Texture2DArray,

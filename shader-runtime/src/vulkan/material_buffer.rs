@@ -39,7 +39,7 @@ struct Staging(Vec<Arc<Buffer<u8>>>);
 impl MaterialBuffer {
     /// Uploads many changes in one dispatch, which costs far less than a copy region for each. So
     /// [`Self::upload`] needs a queue that can compute, and may replace the bound compute pipeline, its descriptor
-    /// sets and the push constants.
+    /// sets and the push constants. Each dispatch takes two of the heap's buffer slots until its frame has finished.
     pub fn new(heap: &Heap) -> Result<Self> {
         let package = Package::from_bytes(SCATTER_PACKAGE).expect("a test compares it with its source");
         let program = Variant::by_name(&package, "material_scatter", &[])?
