@@ -64,7 +64,7 @@ pub(crate) fn announce(built: &Built) {
     for variable in dxc::VARIABLES.iter().chain(&[Project::CACHE_VARIABLE, "DOCS_RS"]) {
         let _ = writeln!(directives, "cargo::rerun-if-env-changed={variable}");
     }
-    let mut watched = Vec::new();
+    let mut watched = built.awaited.clone();
     built.watched.iter().for_each(|path| add_without_output(path, &built.constants_path, &mut watched));
     for path in watched {
         // A line break in a name would start a directive of its own, so its folder is watched instead.

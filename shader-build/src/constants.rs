@@ -146,17 +146,23 @@ fn fill_program_module(module: &mut Module, program: &ProgramReport) -> Result<(
     if program.axes.is_empty() {
         return Ok(());
     }
-    for axis in program.axes.iter().filter(|axis| axis.kind == AxisKind::Names) {
-        let variants: String = axis
-            .values
-            .iter()
-            .map(|(label, _)| format!("    /// `{label}`.\n    {},\n", type_name(label)))
-            .collect();
-        module.add(type_name(&axis.name), &format!("the permutation `{}` of {file}", axis.name), |name| {
+    let mut fields = Module::default();
+    for axis in &program.axes {
+        let origin = format!("the permutation `{}` of {file}", axis.name);
+        fields.add(identifier(&axis.name, false), &origin, |_| String::new())?;
+        if axis.kind != AxisKind::Names {
+            continue;
+        }
+        let (mut names, mut variants) = (Module::default(), String::new());
+        for (label, _) in &axis.values {
+            names.add(type_name(label), &format!("`{label}` in {origin}"), |_| String::new())?;
+            let _ = write!(variants, "    /// `{label}`.\n    {},\n", type_name(label));
+        }
+        module.add(type_name(&axis.name), &origin, |name| {
             format!("/// The values of `{}`.\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum {name} {{\n{variants}}}", axis.name)
         })?;
     }
-    module.add("Key".into(), file, |_| key(&program.axes))
+    module.add("Key".into(), "the program's key", |_| key(&program.axes))
 }
 
 fn key(axes: &[Axis]) -> String {

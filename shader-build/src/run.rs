@@ -29,6 +29,8 @@ pub struct Built {
     pub statistics: Statistics,
     pub(crate) witnesses: Vec<(String, String)>,
     pub(crate) watched: BTreeSet<PathBuf>,
+    /// Include folders that don't exist. A header that appears in one may shadow another.
+    pub(crate) awaited: Vec<PathBuf>,
 }
 
 pub(crate) struct Run {
@@ -59,9 +61,14 @@ impl Run {
             statistics: Statistics::default(),
             witnesses: Vec::new(),
             watched: BTreeSet::new(),
+            awaited: Vec::new(),
         };
         for folder in project.source_folders() {
-            built.watched.insert(files::tidy(&project.root.join(folder)));
+            let path = files::tidy(&project.root.join(folder));
+            if *folder != project.folder && !path.exists() {
+                built.awaited.push(path.clone());
+            }
+            built.watched.insert(path);
         }
         // What an earlier version of the helper saved may mean something else.
         let helper = files::digest_of(&format!(
@@ -124,6 +131,12 @@ impl Run {
         let source = compiled.constants + &constants::dependency_checks(&dependency_checks);
         files::write_if_changed(&built.constants_path, source.as_bytes())?;
         built.warnings = compiled.warnings;
+        for folder in &built.awaited {
+            let message = format!("the include folder {} doesn't exist", folder.display());
+            built.warnings.push(
+                Diagnostic::warning(message).note("every build looks for it, and compiles this crate again"),
+            );
+        }
         self.watch_includes(&compiled.manifest, &mut built.watched);
         Ok(built)
     }

@@ -37,10 +37,11 @@ impl Arguments {
             )));
         }
         let settings = &project.settings;
-        let shader_model = program.shader_model.as_ref().unwrap_or(&settings.shader_model).replace('.', "_");
+        let written = program.shader_model.as_ref().unwrap_or(&settings.shader_model);
+        let shader_model = written.replace('.', "_");
         if shader_model.strip_prefix("6_").is_none_or(|minor| minor.parse::<u8>().is_err()) {
             return Err(Diagnostic::error(format!(
-                "`{shader_model}` is not a shader model: write it as \"6.6\""
+                "`shader_model` is `{written}`, but must be a 6.x, such as \"6.6\""
             )));
         }
         let mut arguments =
@@ -113,7 +114,10 @@ impl Arguments {
 
     /// Whether the output holds the source, so that comments and line numbers matter.
     pub fn keeps_source(&self) -> bool {
-        self.compiler.iter().any(|flag| flag == "-Zi" || flag == "-Zs" || flag.starts_with("-fspv-debug"))
+        self.compiler.iter().any(|flag| {
+            let option = flag.strip_prefix(['-', '/']).unwrap_or_default();
+            matches!(option, "Zi" | "Zs") || option.starts_with("fspv-debug")
+        })
     }
 
     fn add_spirv(&mut self, project: &Project, target: Target) {

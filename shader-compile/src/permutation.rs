@@ -85,6 +85,10 @@ impl Permutations {
         for (line, (_, rest)) in pragmas.iter().filter(|(_, (word, _))| *word == "exclude") {
             permutations.exclusions.push(permutations.parse_exclusion(rest).map_err(at(*line))?);
         }
+        let is_gone = |variant| Target::ALL.iter().all(|target| permutations.is_excluded(variant, *target));
+        if let Some((line, _)) = pragmas.last().filter(|_| (0..permutations.count()).all(is_gone)) {
+            return Err(at(*line)("every variant of this program is excluded".into()));
+        }
         Ok(permutations)
     }
 
@@ -183,7 +187,11 @@ impl Axis {
         let (name, rest) =
             text.split_once(char::is_whitespace).filter(|(name, _)| is_name(name)).ok_or(AXIS_FORMS)?;
         let (form, entries) = split_at_word(rest, "for");
-        let integer = |text: &str| text.trim().parse::<i32>().map(i64::from).map_err(|_| AXIS_FORMS);
+        let integer = |text: &str| {
+            text.trim()
+                .parse::<i64>()
+                .map_err(|_| format!("`{}` is not a decimal integer: {AXIS_FORMS}", text.trim()))
+        };
         let numbered = |number: i64| (number.to_string(), number);
         let mut range_len = None;
         let (kind, values): (_, Vec<_>) = if form == "bool" {
@@ -207,14 +215,19 @@ impl Axis {
             }
         } else {
             let (start, end) = form.split_once("..").ok_or(AXIS_FORMS)?;
-            let range = integer(start)?
-                ..end.strip_prefix('=').map_or_else(|| integer(end), |end| Ok(integer(end)? + 1))?;
-            range_len = Some((range.end - range.start).max(0) as u128);
+            let last = end.strip_prefix('=');
+            let range = integer(start)?..integer(last.unwrap_or(end))?.saturating_add(last.is_some().into());
+            range_len = Some(range.end.abs_diff(range.start).into());
             (AxisKind::Integer, range.take(max_variants).map(numbered).collect())
         };
         let distinct: std::collections::HashSet<_> = values.iter().map(|(label, _)| label).collect();
         if values.is_empty() || distinct.len() < values.len() {
             return Err(format!("`{name}` needs at least one value, and each only once"));
+        }
+        let all_within =
+            |least: i64, most: i64| values.iter().all(|(_, number)| (least..=most).contains(number));
+        if !all_within(0, u32::MAX.into()) && !all_within(i32::MIN.into(), i32::MAX.into()) {
+            return Err(format!("the values of `{name}` must all fit a `u32`, or all an `i32`"));
         }
         let len = range_len.unwrap_or(values.len() as u128);
         Ok((

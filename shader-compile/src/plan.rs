@@ -32,6 +32,11 @@ pub(crate) struct Unit {
 impl Plan {
     pub fn new(project: &Project, model: &Model, source: ProgramSource) -> Result<Self, Diagnostic> {
         let bytes = files::read(&project.resolve(&source.file))?;
+        if let [0, _, ..] | [_, 0, ..] = bytes[..] {
+            let message =
+                format!("{} looks like UTF-16 without a byte-order mark: save it as UTF-8", source.file);
+            return Err(Diagnostic::error(message));
+        }
         let permutations =
             Permutations::parse(&source.file, &files::decode(&bytes), model, project.settings.max_variants)?;
         let settings = project.settings.programs.get(&source.name).cloned().unwrap_or_default();

@@ -176,6 +176,11 @@ impl<const ROOT: u64> Variant<ROOT> {
 
     /// Its first entry point of a stage.
     pub fn shader(&self, target: Target, stage: Stage) -> Result<Shader<'_>, ProgramError> {
+        let info = self.info();
+        if info.targets.contains(&target) && self.shaders(target).next().is_none() {
+            let variant = format!("{} on {target}", info.describe_variant(self.variant)).trim_start().into();
+            return Err(ProgramError::Excluded { program: info.name.clone(), variant });
+        }
         first_of_stage(self, self.shaders(target), target, stage)
     }
 

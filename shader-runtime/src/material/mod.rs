@@ -27,7 +27,7 @@ pub enum MaterialError {
         is: &'static str,
         asked: &'static str,
     },
-    /// It is none, was removed, or is of another type.
+    /// It is none, its block is free, or it is of another type.
     NoSuchInstance {
         material: &'static str,
         block: u32,
@@ -52,7 +52,7 @@ impl fmt::Display for MaterialError {
                 write!(f, "there is no `{material}` at block {block}")
             }
             Self::StillReferenced { block, count } => {
-                write!(f, "the material at block {block} is still referred to by {count} others")
+                write!(f, "the material at block {block} is still referred to (references: {count})")
             }
             Self::Full => f.write_str("the materials would take more than 4 GiB"),
             Self::Pack(error) => error.fmt(f),

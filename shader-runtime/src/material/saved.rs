@@ -2,6 +2,7 @@
 //! the names of their assets.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 use super::value::{load_field, save_fields};
 use super::{Material, MaterialError, MaterialRef, Value};
@@ -72,7 +73,7 @@ impl SavedMaterial {
         material.load(&Value::Fields(fields), assets).map(|()| material).map_err(Self::fault::<M>)
     }
 
-    /// The saved fields that `M` doesn't have, which [`Self::load`] leaves out.
+    /// The saved top-level fields that `M` doesn't have, which [`Self::load`] leaves out.
     pub fn unknown_fields<M: Material>(&self) -> impl Iterator<Item = &str> {
         self.fields
             .keys()
@@ -86,6 +87,15 @@ impl SavedMaterial {
 
     fn fault<M: Material>(cause: String) -> MaterialError {
         MaterialError::Saved(format!("cannot save or load `{}`: {cause}", M::NAME))
+    }
+}
+
+impl fmt::Display for AssetKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Handle(kind) => write!(f, "`{kind:?}`"),
+            Self::Material(name) => write!(f, "`{name}`"),
+        }
     }
 }
 
@@ -110,10 +120,7 @@ impl Assets for AssetNames {
     }
 
     fn load(&mut self, kind: AssetKind, name: &str) -> Result<u32, String> {
-        self.indices
-            .get(&(kind, name.into()))
-            .copied()
-            .ok_or_else(|| format!("no {kind:?} is called `{name}`"))
+        self.indices.get(&(kind, name.into())).copied().ok_or_else(|| format!("no {kind} is called `{name}`"))
     }
 }
 
@@ -132,7 +139,7 @@ fn load_head(head: &mut MaterialHead, saved: &Value, assets: &mut dyn Assets) ->
 pub(crate) fn save_asset(kind: AssetKind, index: u32, assets: &dyn Assets) -> Result<Value, String> {
     let preset = presets(kind).find(|preset| preset.index() == index).map(|preset| preset.to_string());
     let name = (index == 0).then(String::new).or(preset).or_else(|| assets.name_of(kind, index));
-    name.map(Value::Text).ok_or_else(|| format!("{kind:?} {index} has no asset name"))
+    name.map(Value::Text).ok_or_else(|| format!("{kind} {index} has no asset name"))
 }
 
 pub(crate) fn load_asset(kind: AssetKind, value: &Value, assets: &mut dyn Assets) -> Result<u32, String> {

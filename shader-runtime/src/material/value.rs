@@ -7,7 +7,11 @@ use crate::{Enum, Field, ShaderEnum};
 
 /// A saved value. It needs a format that describes itself, such as JSON, TOML or RON.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(untagged))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(untagged, expecting = "expected a bool, a number, text, a list or named fields")
+)]
 pub enum Value {
     Bool(bool),
     Signed(i64),
@@ -33,7 +37,7 @@ impl Value {
         integer.or_else(finite).unwrap_or(Self::Text(text))
     }
 
-    pub(crate) fn to_number<T: std::str::FromStr>(&self) -> Result<T, String> {
+    pub(crate) fn to_number<T: std::str::FromStr + ToString>(&self) -> Result<T, String> {
         let text = match self {
             Self::Signed(number) => number.to_string(),
             Self::Unsigned(number) => number.to_string(),
@@ -41,7 +45,9 @@ impl Value {
             Self::Text(text) if matches!(text.as_str(), "inf" | "-inf" | "NaN") => text.clone(),
             _ => String::new(),
         };
-        text.parse().map_err(|_| self.unlike(std::any::type_name::<T>()))
+        // Parsing gives infinity for a float that is too large.
+        let fits = |number: &T| matches!(self, Self::Text(_)) || !number.to_string().ends_with("inf");
+        text.parse().ok().filter(fits).ok_or_else(|| self.unlike(std::any::type_name::<T>()))
     }
 
     pub(crate) fn to_list(&self, len: usize) -> Result<&[Self], String> {
@@ -52,7 +58,16 @@ impl Value {
     }
 
     pub(crate) fn unlike(&self, expected: &str) -> String {
-        format!("expected {expected}, found {self:?}")
+        let found = match self {
+            Self::Bool(flag) => flag.to_string(),
+            Self::Signed(number) => number.to_string(),
+            Self::Unsigned(number) => number.to_string(),
+            Self::Float(number) => format!("{number:?}"),
+            Self::Text(text) => format!("{text:?}"),
+            Self::List(items) => format!("a list of {}", items.len()),
+            Self::Fields(_) => "named fields".into(),
+        };
+        format!("expected {expected}, found {found}")
     }
 }
 

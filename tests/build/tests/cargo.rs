@@ -129,6 +129,24 @@ fn the_build_script_runs_once_and_only_when_something_changed() {
 }
 
 #[test]
+fn an_include_folder_that_appears_later_is_noticed() {
+    let main = "mod shaders { shader_runtime::include_shaders!(); }
+        fn main() { print!(\"{}\", shaders::package().all_shaders().next().unwrap().1.reflection.group_size[0]); }";
+    let scratch = Scratch::new(&[
+        ("src/main.rs", main),
+        ("shaders/a.hlsl", "#include <size.hlsli>\n[numthreads(SIZE, 1, 1)] void CS_main() {}\n#pragma permutation N [1, 4294967295]"),
+        ("shaders/size.hlsli", "#define SIZE 1"),
+        ("shaders/shaders.toml", "include = [\"override\"]"),
+    ])
+    .with_manifest("late-include", MINIMAL, "");
+    let run = || output_of(&mut scratch.cargo(&["run", "--quiet"]), true);
+    assert_eq!(run(), "1");
+    assert_has(&scratch.build().warnings.to_string(), &["override doesn't exist"]);
+    scratch.write("override/size.hlsli", "#define SIZE 2");
+    assert_eq!(run(), "2");
+}
+
+#[test]
 fn each_failure_is_reported_once_by_whoever_knows_best() {
     let prelude = "use shader_runtime::prelude::*; mod shaders { shader_runtime::include_shaders!(); }\n";
     let scratch = Scratch::new(&[("shaders/a.hlsl", &compute("#include \"generated/A.hlsli\"", "1"))])

@@ -257,6 +257,7 @@ fn a_file_that_does_not_fit_says_why() -> Outcome {
         ("\"format\": 1", "\"format\": 2", ["format 2", "newer"]),
         ("Paint", "Primer", ["`Paint`", "saved from a `Primer`"]),
         ("0.25, 1]", "0.25]", ["`color`", "a list of 3"]),
+        ("0.25, 1]", "0.25, 1e60]", ["`color`", "expected f32, found 1e60"]),
         ("Gloss", "Satin", ["`finish`", "Matt"]),
         ("oak", "elm", ["`grain`", "elm.png"]),
         ("\"coats\": 3", "\"coats\": -3", ["`coats`", "u32"]),

@@ -143,6 +143,15 @@ fn a_new_rust_twin_is_checked_without_recompiling() {
 }
 
 #[test]
+fn debug_information_can_be_asked_for_in_windows_spelling() {
+    let scratch = project();
+    let compiled = || scratch.helper().flag("/Zi").run().unwrap().statistics.compiled;
+    compiled();
+    scratch.edit("shaders/a.hlsl", "Note.", "A telling remark.");
+    assert_eq!(compiled(), 1);
+}
+
+#[test]
 fn with_debug_information_a_comment_matters() {
     let scratch = project();
     let build = || {

@@ -112,7 +112,8 @@ fn a_dimension_compiles_only_the_entry_points_it_names() {
         variant("false", "0").unwrap_err().to_string(),
         "`a` excludes the variant SKIN=false LIGHTS=0"
     );
-    assert!(variant("true", "2").unwrap().shader(Target::Dxil, Stage::Pixel).is_err());
+    let on_dxil = variant("true", "2").unwrap().shader(Target::Dxil, Stage::Pixel).map(drop);
+    assert_eq!(on_dxil.unwrap_err().to_string(), "`a` excludes the variant SKIN=true LIGHTS=2 on dxil");
 }
 
 #[test]
@@ -122,6 +123,13 @@ fn bad_permutations_are_refused_at_once() {
             "#pragma permutation A 0..1000000000\n#pragma permutation B bool",
             "has 2000000000 variants, over the limit of 16384",
         ),
+        ("#pragma permutation A 0..=4000000000", "has 4000000001 variants"),
+        ("#pragma permutation A [-1, 4294967295]", "must all fit a `u32`, or all an `i32`"),
+        ("#pragma permutation A [0x10, 2]", "`0x10` is not a decimal integer"),
+        ("#pragma permutation A 3..1", "needs at least one value"),
+        ("#pragma permutation A [low, LOW]", "would both be `Low` in Rust"),
+        ("#pragma permutation A bool\n#pragma permutation a bool", "would both be `a` in Rust"),
+        ("#pragma permutation A bool\n#pragma exclude A=0\n#pragma exclude A=1", "every variant"),
         ("#pragma permutation A boolean", "write `#pragma permutation NAME`"),
         ("#pragma permutation A enum Missing", "`Missing` is not a shared enum"),
         ("#pragma permutation A bool\n#pragma exclude A=2", "`2` is not a value of `A`"),

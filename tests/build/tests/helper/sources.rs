@@ -27,6 +27,16 @@ fn every_way_of_saving_a_file_gives_the_same_shader() {
 }
 
 #[test]
+fn utf16_without_its_mark_is_named() {
+    let scratch = Scratch::new(&[]);
+    scratch.write(
+        "shaders/a.hlsl",
+        compute("", "1").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    assert_has(&scratch.errors(), &["shaders/a.hlsl looks like UTF-16"]);
+}
+
+#[test]
 fn pragma_once_holds_for_two_spellings() {
     let scratch = Scratch::new(&[
         (
