@@ -2,7 +2,7 @@
 //!
 //! The bytes are those of [postcard](https://postcard.jamesmunns.com/wire-format), except that a `u128` is 16
 //! little-endian bytes, since ours are hashes. It is written here because serde's derives and generic layers
-//! would be a fifth of a user's first build, and are slow in a build script, which Cargo doesn't optimise.
+//! would be a sixth of a user's first build, and are slow in a build script, which Cargo doesn't optimise.
 
 #![forbid(unsafe_code)]
 
