@@ -210,9 +210,10 @@ impl Run {
         }
         let model = scan.model();
         let saved = SavedProject { project: self.project.clone(), headers: hlsl::headers(&model), model };
+        // If the build is killed from here on, no old stamp may vouch for what it wrote.
+        stale.iter().for_each(|folder| drop(fs::remove_file(folder.join(".stamp"))));
         files::write_if_changed(&self.out_dir.join(SavedProject::FILE_NAME), &files::seal(&saved))?;
         for folder in &stale {
-            let _ = fs::remove_file(folder.join(".stamp"));
             Project::write_headers(folder, saved.headers.clone())?;
             files::write_if_changed(&folder.join(".stamp"), stamp.as_bytes())?;
         }

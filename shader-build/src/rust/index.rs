@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use proc_macro2::Span;
 use shader_compile::Location;
@@ -32,7 +32,7 @@ pub(super) struct Entry {
     pub item: usize,
     pub presence: Presence,
     /// Starts with `crate`, or with a dependency's name.
-    pub module: Vec<String>,
+    pub module: Arc<[String]>,
     /// The type whose `impl` it is in.
     pub owner: Option<String>,
 }
@@ -54,7 +54,7 @@ pub(super) struct Index<'a> {
     pub traces: RefCell<Vec<Trace>>,
     identities: Vec<OnceCell<Digest>>,
     pub by_name: HashMap<String, Vec<usize>>,
-    pub imports_by_module: HashMap<Vec<String>, Vec<usize>>,
+    pub imports_by_module: HashMap<Arc<[String]>, Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
@@ -83,7 +83,7 @@ impl<'a> Index<'a> {
             Found::Entry(index) => *self.identities[index].get_or_init(|| {
                 let (Entry { file, presence, module, owner, .. }, item) =
                     (&self.entries[index], self.item(index));
-                let place = (&self.files[*file].0.path, *presence as u8, module, owner);
+                let place = (&self.files[*file].0.path, *presence as u8, &**module, owner);
                 files::digest_of(&(place, item.kind, &item.name, &item.text))
             }),
             Found::Nothing(ref path) => files::digest_of(path),
@@ -166,12 +166,12 @@ impl<'a> Index<'a> {
             imports.iter().filter(|import| import.name == "*").map(|import| &import.path).collect();
         let preferences: [&dyn Fn(usize) -> bool; 6] = [
             &|entry| self.entries[entry].presence == Presence::Compiled,
-            &|entry| self.entries[entry].module == absolute(&here.module, qualifier),
+            &|entry| *self.entries[entry].module == absolute(&here.module, qualifier),
             &|entry| !qualifier.is_empty() && self.entries[entry].module.ends_with(qualifier),
             &|entry| {
                 globs.iter().any(|glob| {
-                    self.entries[entry].module == absolute(&here.module, glob)
-                        || self.entries[entry].module == **glob
+                    *self.entries[entry].module == absolute(&here.module, glob)
+                        || *self.entries[entry].module == **glob
                 })
             },
             &|entry| self.entries[entry].file == here.file,

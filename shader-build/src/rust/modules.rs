@@ -1,7 +1,7 @@
 //! Fills the index by following `mod` declarations from each crate's roots, as rustc does.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use shader_compile::files;
 use syn::{Attribute, Expr, Lit, Meta, parse::Parser};
@@ -15,7 +15,7 @@ use super::skim::{Item, ItemKind};
 struct Visit {
     path: String,
     crate_index: usize,
-    module: Vec<String>,
+    module: Arc<[String]>,
     presence: Presence,
     /// Where its own `mod name;` look, ending in `/`.
     children: String,
@@ -36,7 +36,10 @@ impl Index<'_> {
                 }
             }
         }
-        let mut seen = HashSet::new();
+        // Growing a map hashes its keys again, which is slow unoptimised.
+        let mut seen = HashSet::with_capacity(known.len());
+        self.by_name.reserve(known.len());
+        self.imports_by_module.reserve(known.len());
         while let Some(visit) = queues.iter_mut().find_map(Vec::pop).or_else(|| {
             let (crate_index, path) =
                 std::iter::from_fn(|| others.pop()).find(|(_, path)| !seen.contains(*path))?;
@@ -46,13 +49,15 @@ impl Index<'_> {
                 && let Some(file) = SourceFile::open(root, &visit.path, visit.crate_index, &mut known)
             {
                 self.files.push(file);
-                self.add_last_file(&visit).into_iter().for_each(|child| queues[rank(&child)].push(child));
+                self.add_last_file(&visit, &known)
+                    .into_iter()
+                    .for_each(|child| queues[rank(&child)].push(child));
             }
         }
     }
 
     /// Adds the entries of the file just read, and gives the files of its modules.
-    fn add_last_file(&mut self, visit: &Visit) -> Vec<Visit> {
+    fn add_last_file(&mut self, visit: &Visit, known: &HashMap<String, SourceFile>) -> Vec<Visit> {
         let (file, configuration) = (self.files.len() - 1, &self.crates[visit.crate_index].configuration);
         let items = &self.files[file].1;
         let inner = |parent: Option<usize>| {
@@ -62,12 +67,12 @@ impl Index<'_> {
         };
         let top = (visit.presence.max(inner(None)), visit.module.clone(), visit.children.clone());
         let (mut scopes, mut children) =
-            (HashMap::<usize, (Presence, Vec<String>, String)>::new(), Vec::new());
+            (HashMap::<usize, (Presence, Arc<[String]>, String)>::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
             let (around, module, folder) = item.parent.map_or(&top, |parent| &scopes[&parent]);
             let (own, path) = read_conditions(configuration, item);
             let presence = own.max(*around);
-            let inside = || [&module[..], std::slice::from_ref(&item.name)].concat();
+            let inside = || [&module[..], std::slice::from_ref(&item.name)].concat().into();
             match item.kind {
                 ItemKind::Impl => drop(scopes.insert(index, (presence, module.clone(), folder.clone()))),
                 ItemKind::InlineModule => {
@@ -85,9 +90,13 @@ impl Index<'_> {
                         let found = joined(base, &path);
                         add(found.clone(), folder_of(&found));
                     } else {
-                        for ending in [".rs", "/mod.rs"] {
-                            add(format!("{folder}{}{ending}", item.name), format!("{folder}{}/", item.name));
+                        let (beside, own_folder) =
+                            ([folder, &item.name, ".rs"].concat(), [folder, &item.name, "/"].concat());
+                        // rustc refuses a module that has both files.
+                        if !known.contains_key(&beside) {
+                            add(own_folder.clone() + "mod.rs", own_folder.clone());
                         }
+                        add(beside, own_folder);
                     }
                 }
                 ItemKind::InnerCondition => {}
@@ -128,7 +137,7 @@ impl Visit {
         Some(Self {
             path: path.into(),
             crate_index,
-            module: vec![top_module(one)],
+            module: [top_module(one)].into(),
             presence,
             children: folder_of(path),
         })
@@ -141,7 +150,13 @@ impl Visit {
         let mut module = vec![top_module(one)];
         module.extend(segments.filter(|segment| *segment != "mod").map(String::from));
         let children = format!("{}/", stem.strip_suffix("/mod").unwrap_or(stem));
-        Self { path: path.into(), crate_index, module, presence: Presence::Unreached, children }
+        Self {
+            path: path.into(),
+            crate_index,
+            module: module.into(),
+            presence: Presence::Unreached,
+            children,
+        }
     }
 }
 

@@ -2,9 +2,10 @@
 
 mod file;
 
+use std::{collections::BTreeMap, path::Path, path::PathBuf, str::FromStr};
+
 use shader_package::{Stage, Target};
 use shader_wire::wire;
-use std::{collections::BTreeMap, path::Path, path::PathBuf, str::FromStr};
 
 use crate::{Diagnostic, files};
 use file::settings_table;
@@ -47,9 +48,9 @@ pub struct Settings {
     pub programs: BTreeMap<String, ProgramSettings>,
 }
 settings_table!(Settings {
-    folders, exclude, targets, shader_model, defines with file::defines, flags, include, debug_info, optimize, layout, shifts,
-    max_root_bytes, max_variants, timeout_seconds, max_memory_mb, max_cache_mb, report_uncovered, types,
-    crates, programs,
+    folders, exclude, targets, shader_model, defines with file::defines, flags, include, debug_info,
+    optimize, layout, shifts, max_root_bytes, max_variants, timeout_seconds, max_memory_mb, max_cache_mb,
+    report_uncovered, types, crates, programs,
 });
 
 /// Settings for one program. Lists and defines add to the build's.
@@ -68,7 +69,9 @@ pub struct ProgramSettings {
     /// The Rust type to check a `cbuffer`, push-constant block or variable against.
     pub pairs: BTreeMap<String, String>,
 }
-settings_table!(ProgramSettings { file, entries, targets, shader_model, defines with file::defines, flags, include, pairs });
+settings_table!(ProgramSettings {
+    file, entries, targets, shader_model, defines with file::defines, flags, include, pairs,
+});
 
 /// A dependency whose shared types are used here.
 #[derive(Clone, Debug, Default, PartialEq)]
