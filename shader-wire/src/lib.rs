@@ -1,8 +1,7 @@
 //! The binary encoding of packages, caches and worker messages.
 //!
-//! The bytes are those of [postcard](https://postcard.jamesmunns.com/wire-format), except that a `u128` is 16
-//! little-endian bytes, since ours are hashes. It is written here because serde's derives and generic layers
-//! would be a sixth of a user's first build, and are slow in a build script, which Cargo doesn't optimise.
+//! The bytes are those of the postcard crate, except that a `u128` is 16 little-endian bytes, since ours are
+//! hashes. It is written here because serde and its derives would be a sixth of a user's first build.
 
 #![forbid(unsafe_code)]
 
