@@ -45,12 +45,11 @@ pub fn discover(project: &Project) -> Result<Vec<ProgramSource>, Diagnostic> {
         }
         let prefix =
             folder.file_name().filter(|_| index > 0).map(|name| format!("{}/", name.to_string_lossy()));
-        let directory = project.name_of(folder) + "/";
-        let directory = directory.strip_prefix("./").unwrap_or(&directory);
+        let directory = files::prefix(project.name_of(folder).as_ref());
         for path in files::walk(&project.root.join(folder))? {
             let Some(stem) = program_stem(&path).filter(|_| !is_excluded(&path)) else { continue };
             let (name, file) =
-                ([prefix.as_deref().unwrap_or(""), stem].concat(), [directory, &path].concat());
+                ([prefix.as_deref().unwrap_or(""), stem].concat(), [&*directory, &path].concat());
             if let Some(other) =
                 programs.get(&name).filter(|other| **other != file && !named_files.contains(&file))
             {

@@ -131,6 +131,12 @@ pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }
 
+/// What goes before a name to give its path in `folder`: nothing, or tidy text that ends in `/`.
+pub fn prefix(folder: &Path) -> String {
+    let name = slashed(&tidy(folder));
+    if name.is_empty() { name } else { name + "/" }
+}
+
 /// Readers see the old file or the new one, even if this process is killed.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);

@@ -6,7 +6,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "wire")]
+#[cfg(feature = "model")]
 extern crate alloc;
 
 pub mod fault;

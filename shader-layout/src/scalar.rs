@@ -65,11 +65,8 @@ impl fmt::Display for Scalar {
     }
 }
 
-/// These are part of the package format.
+// These are part of the package format.
 #[cfg(feature = "wire")]
-mod encoding {
-    use alloc::vec::Vec;
-
-    shader_wire::wire!(enum super::ScalarKind { Uint, Sint, Float, Unorm, Snorm });
-    shader_wire::wire!(struct super::Scalar { kind, bytes });
-}
+shader_wire::wire! { enum ScalarKind { Uint, Sint, Float, Unorm, Snorm } }
+#[cfg(feature = "wire")]
+shader_wire::wire! { struct Scalar { kind, bytes } }

@@ -176,12 +176,14 @@ impl<const ROOT: u64> Variant<ROOT> {
 
     /// Its first entry point of a stage.
     pub fn shader(&self, target: Target, stage: Stage) -> Result<Shader<'_>, ProgramError> {
-        let info = self.info();
-        if info.targets.contains(&target) && self.shaders(target).next().is_none() {
+        first_of_stage(self, self.shaders(target), target, stage).map_err(|missing| {
+            let info = self.info();
+            if !info.targets.contains(&target) || self.shaders(target).next().is_some() {
+                return missing;
+            }
             let variant = format!("{} on {target}", info.describe_variant(self.variant)).trim_start().into();
-            return Err(ProgramError::Excluded { program: info.name.clone(), variant });
-        }
-        first_of_stage(self, self.shaders(target), target, stage)
+            ProgramError::Excluded { program: info.name.clone(), variant }
+        })
     }
 
     /// The same variant in another package, such as one loaded from a file. It is an error if that was built

@@ -8,6 +8,10 @@
 mod collections;
 mod numbers;
 
+/// For [`wire!`] in a `no_std` crate.
+#[doc(hidden)]
+pub use std::vec::Vec;
+
 /// A value that can be written as bytes. [`wire!`] implements it.
 pub trait Encode {
     fn encode(&self, out: &mut Vec<u8>);
@@ -67,7 +71,7 @@ pub fn decode<T: Decode>(mut bytes: &[u8]) -> Option<T> {
 macro_rules! wire {
     (struct $name:ty { $($field:tt),+ $(,)? }) => {
         impl $crate::Encode for $name {
-            fn encode(&self, out: &mut Vec<u8>) {
+            fn encode(&self, out: &mut $crate::Vec<u8>) {
                 $($crate::Encode::encode(&self.$field, out);)+
             }
         }
@@ -84,7 +88,7 @@ macro_rules! wire {
             enum Tag { $($variant),+ }
 
             impl $crate::Encode for $name {
-                fn encode(&self, out: &mut Vec<u8>) {
+                fn encode(&self, out: &mut $crate::Vec<u8>) {
                     match self {
                         $(Self::$variant $(($($item),+))? $({ $($field),+ })? => {
                             $crate::Encode::encode(&(Tag::$variant as u32), out);

@@ -76,8 +76,7 @@ impl Index<'_> {
             match item.kind {
                 ItemKind::Impl => drop(scopes.insert(index, (presence, module.clone(), folder.clone()))),
                 ItemKind::InlineModule => {
-                    let folder = joined(folder, path.as_ref().unwrap_or(&item.name));
-                    let folder = if folder.is_empty() { folder } else { folder + "/" };
+                    let folder = files::prefix(&Path::new(folder).join(path.as_ref().unwrap_or(&item.name)));
                     scopes.insert(index, (presence.max(inner(Some(index))), inside(), folder));
                 }
                 ItemKind::FileModule => {
@@ -87,7 +86,7 @@ impl Index<'_> {
                     };
                     if let Some(path) = path {
                         let base = if item.parent.is_none() { &folder_of(&visit.path) } else { folder };
-                        let found = joined(base, &path);
+                        let found = files::slashed(&files::tidy(&Path::new(base).join(path)));
                         add(found.clone(), folder_of(&found));
                     } else {
                         let (beside, own_folder) =
@@ -195,9 +194,4 @@ fn read_conditions(configuration: &Configuration, item: &Item) -> (Presence, Opt
 
 fn folder_of(path: &str) -> String {
     path[..path.rfind('/').map_or(0, |at| at + 1)].into()
-}
-
-/// `path` as seen from `folder`, spelled as the files' paths are.
-fn joined(folder: &str, path: &str) -> String {
-    files::slashed(&files::tidy(&Path::new(folder).join(path)))
 }

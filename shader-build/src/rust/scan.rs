@@ -327,12 +327,12 @@ fn list_crates(project: &Project, own: &Configuration) -> Result<(Vec<Crate>, Ve
             if full.is_file() {
                 paths.push(name);
             } else if full.is_dir() || *place == source {
-                let separator = if name.is_empty() { "" } else { "/" };
+                let prefix = files::prefix(place);
                 paths.extend(
                     files::walk(&full)?
                         .iter()
                         .filter(|path| path.ends_with(".rs"))
-                        .map(|path| [&name, separator, path].concat()),
+                        .map(|path| [&*prefix, path].concat()),
                 );
             } else {
                 return Err(Diagnostic::error(format!(
@@ -341,7 +341,7 @@ fn list_crates(project: &Project, own: &Configuration) -> Result<(Vec<Crate>, Ve
             }
             watched.push(full);
         }
-        Ok(Crate { configuration, source_folder: files::slashed(&source) + "/", paths })
+        Ok(Crate { configuration, source_folder: files::prefix(&source), paths })
     };
     let mut crates = vec![list(own.clone(), Path::new(""), &settings.types)?];
     for dependency in &settings.crates {

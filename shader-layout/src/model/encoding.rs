@@ -1,7 +1,5 @@
 //! How the model is saved between builds.
 
-use alloc::vec::Vec;
-
 use shader_wire::wire;
 
 use super::{Constant, Enum, Field, Kind, Matrix, Model, Struct, Type, Variant};
